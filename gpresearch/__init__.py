@@ -1,0 +1,58 @@
+"""Genetic algorithms on DEAP, instrumented to test Holland's schema theorem."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gpresearch import bits, problems, selection
+    from gpresearch.core.errors import SettingsError, UserCodeError
+    from gpresearch.engine.evolve import evolve
+    from gpresearch.engine.operators import Operator
+    from gpresearch.engine.predictions import expectation, verdicts
+    from gpresearch.engine.run import Run
+    from gpresearch.schemata.pattern import Schema
+    from gpresearch.study.results import Results, load
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `import gpresearch` does not wait for numba and pandas.
+_HOMES = {
+    "Operator": "engine.operators",
+    "Results": "study.results",
+    "Run": "engine.run",
+    "Schema": "schemata.pattern",
+    "SettingsError": "core.errors",
+    "UserCodeError": "core.errors",
+    "evolve": "engine.evolve",
+    "expectation": "engine.predictions",
+    "load": "study.results",
+    "verdicts": "engine.predictions",
+}
+
+__all__ = [
+    "Operator",
+    "Results",
+    "Run",
+    "Schema",
+    "SettingsError",
+    "UserCodeError",
+    "bits",
+    "evolve",
+    "expectation",
+    "load",
+    "problems",
+    "selection",
+    "verdicts",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

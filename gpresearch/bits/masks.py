@@ -1,0 +1,81 @@
+"""Laws of crossover: which of a schema's fixed positions change sides.
+
+A *split* is a set of fixed positions, held as an integer whose bit j is the j-th of them. A
+split and its complement give the same two children, so the first position never belongs to one.
+`gaps` are the distances between neighbouring fixed positions.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from math import comb
+
+Gaps = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class CutMasks:
+    """`cuts` distinct cuts, drawn evenly from `sites` places; the parents alternate."""
+
+    cuts: int
+    sites: int
+
+    def disruption(self, gaps: Gaps) -> float:
+        """The chance that some gap holds an odd number of cuts."""
+        ways = self._ways(gaps, parities=(0,))
+        total = comb(self.sites, self.cuts)
+        return (total - ways.get(0, 0)) / total
+
+    def split_count(self, order: int) -> int:
+        return sum(comb(order - 1, odd) for odd in range(1, min(self.cuts, order - 1) + 1))
+
+    def splits(self, gaps: Gaps) -> dict[int, float]:
+        """The chance of each split that parts the fixed positions."""
+        total = comb(self.sites, self.cuts)
+        return {split: ways / total for split, ways in self._ways(gaps, (0, 1)).items() if split}
+
+    def _ways(self, gaps: Gaps, parities: tuple[int, ...]) -> dict[int, int]:
+        """Count the placements of cuts, gap by gap, by the split that they lead to."""
+        everything = (1 << (len(gaps) + 1)) - 1
+        ways: dict[int, int] = defaultdict(int)
+        open_ways = {(0, self.cuts): 1}
+        for index, gap in enumerate(gaps):
+            beyond = everything >> (index + 1) << (index + 1)
+            following: dict[tuple[int, int], int] = defaultdict(int)
+            for (split, left), count in open_ways.items():
+                for inside in range(min(left, gap) + 1):
+                    if inside % 2 in parities:
+                        after = split ^ beyond if inside % 2 else split
+                        if inside == left:
+                            ways[after] += count * comb(gap, inside)
+                        else:
+                            following[after, left - inside] += count * comb(gap, inside)
+            open_ways = following
+        for (split, left), count in open_ways.items():
+            if outside := comb(self.sites - sum(gaps), left):
+                ways[split] += count * outside
+        return ways
+
+
+@dataclass(frozen=True)
+class IndependentMasks:
+    """Every position changes sides on its own, with chance `rate`."""
+
+    rate: float
+
+    def disruption(self, gaps: Gaps) -> float:
+        order = len(gaps) + 1
+        return 1 - self.rate**order - (1 - self.rate) ** order if gaps else 0.0
+
+    def split_count(self, order: int) -> int:
+        return (1 << max(order - 1, 0)) - 1
+
+    def splits(self, gaps: Gaps) -> dict[int, float]:
+        order, swap, stay = len(gaps) + 1, self.rate, 1 - self.rate
+        by_size = [
+            swap**size * stay ** (order - size) + stay**size * swap ** (order - size)
+            for size in range(order)
+        ]
+        return {split: by_size[split.bit_count()] for split in range(2, 1 << order, 2)}
+
+
+Masks = CutMasks | IndependentMasks

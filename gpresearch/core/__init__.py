@@ -1,0 +1,1 @@
+"""What every other package stands on: settings, registries, randomness and compilation."""

@@ -1,0 +1,80 @@
+"""The one place that holds numba's options and decides where compiled kernels are kept."""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# No fastmath: NaN must stay NaN, and sums must not depend on the processor's vector width.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _cache_folder() -> str | None:
+    """A folder named after all kernel sources, as numba misses edits to a callee's file."""
+    digest = hashlib.sha256(numba.__version__.encode())
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        source = path.read_bytes()
+        if b"core.jit import" in source or b"import numba" in source or b"from numba" in source:
+            digest.update(source)
+    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("gpresearch", appauthor=False)
+    folder = Path(root, digest.hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return str(folder) if os.access(folder, os.W_OK) else None
+
+
+CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, on first use, and keep it on disk."""
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = CACHE_FOLDER or ""
+    try:
+        return cast(F, numba.njit(cache=CACHE_FOLDER is not None, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def inline(function: F) -> F:
+    """Compile a helper into the kernels that call it. It may not allocate or return arrays.
+
+    Reference counting is off inside it, which would otherwise cost more than a small helper.
+    """
+    return cast(F, numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function))
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Adds up the time that numba spends compiling kernels, or loading them from disk."""
+
+    depth = 0
+    seconds = 0.0
+
+    def on_start(self, _event: Any) -> None:
+        self.depth += 1
+        if self.depth == 1:
+            self._began = time.perf_counter()
+
+    def on_end(self, _event: Any) -> None:
+        self.depth -= 1
+        if self.depth == 0:
+            self.seconds += time.perf_counter() - self._began
+
+
+_compiling = _Compiling()
+event.register("numba:compiler_lock", _compiling)
+
+
+def clock() -> float:
+    """Seconds on a clock that stands still during compilation, which no run is charged for."""
+    return time.perf_counter() - _compiling.seconds

@@ -1,0 +1,83 @@
+"""A scored population, and what the loop needs from any kind of genome."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from gpresearch.core.arrays import Array, Floats, Ints
+from gpresearch.core.jit import kernel
+
+
+class Genomes(Protocol):
+    """Many genomes in flat arrays."""
+
+    def __len__(self) -> int: ...
+
+    def take(self, indices: Ints) -> Self:
+        """A copy of the genomes at these indices."""
+
+    def head(self, count: int) -> Self:
+        """The first genomes, sharing memory with these."""
+
+    def joined(self, others: Self) -> Self:
+        """These genomes, then the others."""
+
+    def differs(self, others: Self, indices: Ints) -> Array:
+        """For each genome i, whether it differs from `others[indices[i]]`."""
+
+    def text(self, index: int) -> str:
+        """One genome as a person would write it."""
+
+    def lists(self) -> list[list[Any]]:
+        """Each genome as the list of genes that DEAP would hold."""
+
+
+class Space(Protocol):
+    """All the genomes that a problem allows."""
+
+    def random(self, rng: Array, count: int) -> Any:
+        """A first population."""
+
+    def pack(self, individuals: Sequence[Any]) -> Any:
+        """Genomes from text or DEAP individuals; a `SettingsError` if one does not belong."""
+
+
+@dataclass(slots=True)
+class Population:
+    """Genomes with their fitness. `score` is what selection sees: higher is always better."""
+
+    genomes: Any
+    fitness: Floats
+    score: Floats
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def take(self, indices: Ints) -> "Population":
+        return Population(self.genomes.take(indices), self.fitness[indices], self.score[indices])
+
+    def joined(self, others: "Population") -> "Population":
+        return Population(
+            self.genomes.joined(others.genomes),
+            np.concatenate((self.fitness, others.fitness)),
+            np.concatenate((self.score, others.score)),
+        )
+
+
+class Lineage(NamedTuple):
+    """Where a mating pool came from: slot i began as a copy of `parents[chosen[i]]`."""
+
+    parents: Population
+    chosen: Ints
+
+
+@kernel
+def score_of(fitness: Floats, minimize: bool) -> Floats:
+    """Fitness turned so that higher is better, with NaN ranked last."""
+    score = np.empty(len(fitness))
+    sign = -1.0 if minimize else 1.0
+    for index in range(len(fitness)):
+        score[index] = -np.inf if np.isnan(fitness[index]) else sign * fitness[index]
+    return score

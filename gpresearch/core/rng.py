@@ -1,0 +1,102 @@
+"""All randomness: named SplitMix64 streams derived from a run's seed.
+
+A generator is an array holding one counter, so kernels advance it in place and a copy of it
+is a complete checkpoint. SplitMix64 is by Steele, Lea and Flood (2014).
+"""
+
+import hashlib
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from gpresearch.core.arrays import Floats, Ints, Words
+from gpresearch.core.intrinsics import high_product
+from gpresearch.core.jit import inline, kernel
+
+Rng = Words
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MIX = np.uint64(0x94D049BB133111EB)
+
+
+def stream(seed: int, purpose: str) -> Rng:
+    """The generator that serves one purpose in the run with this seed."""
+    digest = hashlib.blake2b(f"{seed}/{purpose}".encode(), digest_size=8).digest()
+    return np.array([int.from_bytes(digest, "little")], dtype=np.uint64)
+
+
+@inline
+def next_word(rng: Rng) -> np.uint64:
+    """64 random bits."""
+    word = rng[0] + _STEP
+    rng[0] = word
+    word = (word ^ (word >> np.uint64(30))) * _FIRST_MIX
+    word = (word ^ (word >> np.uint64(27))) * _SECOND_MIX
+    return np.uint64(word ^ (word >> np.uint64(31)))
+
+
+@inline
+def uniform(rng: Rng) -> float:
+    """A number in [0, 1)."""
+    return float(np.int64(next_word(rng) >> np.uint64(11))) * 2.0**-53
+
+
+@inline
+def below(rng: Rng, limit: int) -> int:
+    """An integer in 0..limit-1; no value's chance is off by more than 2^-64."""
+    return int(high_product(next_word(rng), np.uint64(limit)))
+
+
+@inline
+def draw_distinct(rng: Rng, drawn: Ints, highest: int) -> None:
+    """Fill `drawn` with a subset of 1..highest, each equally likely, by Floyd's method."""
+    for index in range(len(drawn)):
+        top = highest - len(drawn) + 1 + index
+        value = 1 + below(rng, top)
+        for earlier in range(index):
+            if drawn[earlier] == value:
+                value = top
+        drawn[index] = value
+
+
+@kernel
+def random_words(rng: Rng, count: int) -> Words:
+    """An array of random words."""
+    words = np.empty(count, np.uint64)
+    for index in range(count):
+        words[index] = next_word(rng)
+    return words
+
+
+def uniforms(rng: Rng, count: int) -> Floats:
+    """An array of numbers in [0, 1)."""
+    return (random_words(rng, count) >> np.uint64(11)).astype(np.float64) * 2.0**-53
+
+
+@kernel
+def shuffle(rng: Rng, items: Ints) -> None:
+    """Put the items in a uniformly random order, in place."""
+    for last in range(len(items) - 1, 0, -1):
+        other = below(rng, last + 1)
+        items[last], items[other] = items[other], items[last]
+
+
+def seed_globals(rng: Rng) -> None:
+    """Seed `random` and `numpy.random`, which DEAP and users' functions draw from."""
+    first, second = random_words(rng, 2).tolist()
+    random.seed(first)
+    np.random.seed(second >> 32)
+
+
+@contextmanager
+def globals_preserved() -> Iterator[None]:
+    """Leave the caller's global generators as they were."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)

@@ -1,0 +1,83 @@
+"""Recorded rows, and their conversion to pandas and Arrow."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gpresearch.core.arrays import Array
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+
+class Labels(NamedTuple):
+    """A column of few distinct texts, each stored once."""
+
+    codes: Array
+    names: Sequence[str]
+
+    @classmethod
+    def constant(cls, name: str, rows: int) -> "Labels":
+        return cls(np.zeros(rows, np.int32), [name])
+
+
+Table = dict[str, Array | Labels]
+
+
+def row_count(table: Table) -> int:
+    first = next(iter(table.values()))
+    return len(first.codes if isinstance(first, Labels) else first)
+
+
+def to_frame(table: Table) -> "pd.DataFrame":
+    import pandas as pd
+
+    def column(values: Array | Labels) -> Any:
+        if isinstance(values, Labels):
+            return pd.Categorical.from_codes(values.codes, pd.Index(values.names, dtype=str))
+        return values.copy()
+
+    return pd.DataFrame({name: column(values) for name, values in table.items()}, copy=False)
+
+
+def to_arrow(table: Table) -> "pa.Table":
+    import pyarrow as pa
+
+    def column(values: Array | Labels) -> Any:
+        if isinstance(values, Labels):
+            codes = values.codes.astype(np.int32, copy=False)
+            return pa.DictionaryArray.from_arrays(codes, pa.array(values.names, pa.string()))
+        return pa.array(values)
+
+    return pa.table({name: column(values) for name, values in table.items()})
+
+
+class Rows:
+    """A log of equally shaped rows that grows in blocks, so that kernels can write into it."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: Any = np.float64, fill: float = 0) -> None:
+        self._block_shape = (max(1, 2**14 // max(1, int(np.prod(shape)))), *shape)
+        self._dtype, self._fill = dtype, fill
+        self._blocks: list[Array] = [np.empty((0, *shape), dtype)]
+        self._unused = iter(self._blocks[0])
+        self.count = 0
+
+    def add(self) -> Array:
+        """A new row, for the caller to fill."""
+        row: Array | None = next(self._unused, None)
+        if row is None:
+            self._blocks.append(np.full(self._block_shape, self._fill, self._dtype))
+            self._unused = iter(self._blocks[-1])
+            row = next(self._unused)
+        self.count += 1
+        return row
+
+    def stacked(self) -> Array:
+        """All rows so far."""
+        return np.concatenate(self._blocks)[: self.count]
+
+    def field(self, index: int) -> Array:
+        """Entry `index` of every row, end to end."""
+        return np.concatenate([block[:, index] for block in self._blocks])[: self.count].ravel()

@@ -1,0 +1,96 @@
+"""The adapter through which DEAP's operators, and any in their style, run in the loop."""
+
+import random
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gpresearch.core.arrays import Ints
+from gpresearch.core.errors import SettingsError, UserCodeError, brief
+from gpresearch.core.population import Lineage, Population, Space
+from gpresearch.core.rng import Rng, below, seed_globals, shuffle
+from gpresearch.core.usercode import FAILURES, UserFunction, describe_failure
+from gpresearch.engine.individuals import Individuals
+from gpresearch.selection import Selection
+
+
+def _call(role: str, function: UserFunction, *arguments: Any) -> Any:
+    try:
+        return function.call(*arguments)
+    except FAILURES as error:
+        raise UserCodeError(f"{role} {function} raised {describe_failure(error)}") from error
+
+
+@dataclass(frozen=True)
+class AdaptedSelection:
+    """`function(individuals, k)`, which returns k of them."""
+
+    function: UserFunction
+    individuals: Individuals
+    rescaled_by: Selection | None = None
+    """DEAP's wheels fail on zero, negative and minimised fitness, so they get these chances."""
+
+    def __call__(self, rng: Rng, population: Population, count: int) -> Ints:
+        seed_globals(rng)
+        if self.rescaled_by:
+            maximising = Individuals(self.individuals.make, minimize=False)
+            candidates = maximising.of(population.genomes, self.rescaled_by.chances(population))
+        else:
+            candidates = self.individuals.of(population.genomes, population.fitness)
+        for index, candidate in enumerate(candidates):
+            candidate.population_index = index  # survives cloning
+        returned = _call("selection", self.function, candidates, count)
+        try:
+            picks = [individual.population_index for individual in returned]
+        except (TypeError, AttributeError):
+            raise UserCodeError(
+                f"selection {self.function} should return a list of the individuals it was "
+                f"given, but returned {brief(returned)}"
+            ) from None
+        if len(picks) == len(population) == count - 1:
+            # Picking without replacement cannot find a mate for the last of an odd population.
+            picks.append(picks[below(rng, len(picks))])
+        if len(picks) != count:
+            raise UserCodeError(
+                f"selection {self.function} was asked for {count} individuals, "
+                f"but returned {len(picks)}"
+            )
+        chosen = np.array(picks, np.int64)
+        # Some schemes return their picks in order of fitness, which would mate like with like.
+        shuffle(rng, chosen)
+        return chosen
+
+
+@dataclass(frozen=True)
+class AdaptedVariation:
+    """`function(a, b)` or `function(a)`, which returns as many children."""
+
+    role: str
+    function: UserFunction
+    individuals: Individuals
+    space: Space
+
+    def __call__(self, rng: Rng, pool: Any, lineage: Lineage, chance: float) -> Any:
+        seed_globals(rng)
+        parents, chosen = lineage.parents, lineage.chosen[: len(pool)]
+        unchanged = ~pool.differs(parents.genomes, chosen)
+        slots = self.individuals.of(pool, parents.fitness[chosen], unchanged)
+        arity = 2 if self.role == "crossover" else 1
+        for start in range(0, len(slots), arity):
+            if random.random() < chance:
+                given = slots[start : start + arity]
+                slots[start : start + arity] = self._children(given)
+        try:
+            return self.space.pack(slots)
+        except SettingsError as error:
+            raise UserCodeError(f"{self.role} {self.function} made a bad child: {error}") from None
+
+    def _children(self, parents: list[Any]) -> Any:
+        returned = _call(self.role, self.function, *parents)
+        if isinstance(returned, tuple | list) and len(returned) == len(parents):
+            return returned
+        wanted = "two children: `return a, b`" if len(parents) == 2 else "a tuple: `return a,`"
+        raise UserCodeError(
+            f"{self.role} {self.function} should return {wanted}, but returned {brief(returned)}"
+        )

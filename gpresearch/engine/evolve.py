@@ -1,0 +1,101 @@
+"""`evolve`: one run, from Python."""
+
+import hashlib
+import secrets
+from collections.abc import Callable, Iterable, Mapping, Sized
+from typing import Annotated, Any
+
+from deap.base import Toolbox
+from pydantic import Field
+
+from gpresearch.core.errors import SettingsError, suggest
+from gpresearch.core.settings import Settings, at_key
+from gpresearch.engine import toolboxes
+from gpresearch.engine.execute import execute
+from gpresearch.engine.plan import Plan
+from gpresearch.engine.run import Run
+from gpresearch.engine.settings import Algorithm, Natural, Stop, Tracking
+from gpresearch.engine.state import State
+from gpresearch.problems import PROBLEMS
+
+Seed = Annotated[Natural, Field(lt=2**63)]
+
+
+class _Seeded(Settings):
+    seed: Seed
+
+
+def evolve(
+    problem: Any = None,
+    *,
+    seed: int | None = None,
+    schemata: Any = None,
+    initial: Iterable[Any] | None = None,
+    toolbox: Toolbox | None = None,
+    callback: Callable[[State], Any] | None = None,
+    trace: bool = False,
+    **settings: Any,
+) -> Run:
+    """Run an evolutionary algorithm once, with its instruments on.
+
+    Args:
+        problem: A problem from `gpresearch.problems`, or its name or table. It may be left out
+            if the toolbox has `evaluate`.
+        seed: Fixes everything random. By default a fresh one, kept as `run.seed`.
+        schemata: The patterns to track; `[]` turns tracking off. Or a dict of the keys of
+            `[schemata]`.
+        initial: The first population, as text or as sequences.
+        toolbox: A DEAP toolbox, whose `select`, `mate`, `mutate` and `population` are used
+            wherever no keyword says otherwise.
+        callback: Called with the state after each generation; a true result ends the run.
+        trace: Record every individual's parent and cuts, as `run.trace`.
+        settings: Any keys of a study file's `[algorithm]`, `[stop]` and `[schemata]`.
+
+    Raises:
+        SettingsError: Before the run starts, for any mistake in the above.
+        UserCodeError: If a function of yours raises, or returns something unusable.
+    """
+    seed = _Seeded(seed=secrets.randbits(32) if seed is None else seed).seed
+    if schemata is not None:
+        settings |= schemata if isinstance(schemata, Mapping) else {"track": schemata}
+    if toolbox is not None:
+        settings = toolboxes.operators_in(toolbox) | settings
+    first: Any = initial if initial is None or isinstance(initial, Sized) else list(initial)
+    if first is not None:
+        if len(first) == 0 or settings.setdefault("population", len(first)) != len(first):
+            raise SettingsError(
+                f"has {len(first)} individuals, but population is {settings.get('population')}.",
+                "initial",
+            )
+    algorithm, stop, tracking = split_keywords(settings)
+    if first is None and toolbox is not None:
+        first = toolboxes.first_population(toolbox, algorithm.population, seed)
+    sample = next(iter(first)) if isinstance(first, Iterable) else None
+    if problem is None:
+        problem = toolboxes.problem_in(toolbox, sample)
+    with at_key("problem"):
+        problem = PROBLEMS.build(problem)
+    plan = Plan(problem, algorithm, stop, tracking, toolboxes.class_of(sample, problem))
+
+    genomes, digest = None, hashlib.sha256()
+    if first is not None:
+        with at_key("initial"):
+            genomes = problem.space.pack(first)
+        for index in range(len(genomes)):
+            digest.update(genomes.text(index).encode())
+    return execute(plan, seed, plan.run_id(seed, digest.hexdigest()), genomes, callback, trace)
+
+
+def split_keywords(settings: Mapping[str, Any]) -> tuple[Algorithm, Stop, Tracking]:
+    """Deal keywords out to the tables that they belong to."""
+    models = (Algorithm, Stop, Tracking)
+    known = {key for model in models for key in model.model_fields}
+    for key in settings:
+        if key not in known:
+            others = ("seed", "schemata", "initial", "toolbox", "callback", "trace")
+            raise SettingsError(f"unknown keyword. {suggest(key, known.union(others))}", key)
+
+    def keys_of(model: type[Settings]) -> dict[str, Any]:
+        return {key: value for key, value in settings.items() if key in model.model_fields}
+
+    return Algorithm(**keys_of(Algorithm)), Stop(**keys_of(Stop)), Tracking(**keys_of(Tracking))

@@ -1,0 +1,81 @@
+"""Carrying out a plan with one seed: the loop, with its probes attached."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+from gpresearch.core.errors import UserCodeError
+from gpresearch.core.jit import clock
+from gpresearch.core.rng import globals_preserved, stream
+from gpresearch.engine import loop
+from gpresearch.engine.plan import Plan
+from gpresearch.engine.probes import Champions, History
+from gpresearch.engine.run import Run
+from gpresearch.engine.state import Budget, State, stop_reason
+from gpresearch.engine.trace import Trace
+from gpresearch.schemata.replay import Replay
+from gpresearch.schemata.tracker import SchemaTracker, empty_tables
+
+
+def execute(
+    plan: Plan,
+    seed: int,
+    run_id: str,
+    initial: Any = None,
+    callback: Callable[[State], Any] | None = None,
+    trace: bool = False,
+) -> Run:
+    """One run. `initial` is a packed first population; by default it is drawn from the seed."""
+    algorithm, toolbox = plan.algorithm, plan.toolbox()
+    state = State(stream(seed, "breeding"), Budget(stream(seed, "fitness")), clock())
+    history, champions = History(), Champions(algorithm.hall_of_fame)
+    profile = plan.kind.profile(detailed=plan.panel is not None)
+    tracker = _tracker(plan, seed)
+    observers: list[Callable[[State], None]] = [history.observe, champions.observe, lambda now: profile.observe(now.population)]
+    if tracker:
+        observers.append(lambda now: tracker.observe(now.population))
+    tracer = Trace(toolbox, plan) if trace else None
+    if tracer:
+        observers.append(tracer.observe)
+
+    rules = partial(stop_reason, plan.stop, plan.problem.minimizes, algorithm.children)
+
+    def rules_and_callback(state: State) -> str | None:
+        asked = callback and callback(state)
+        return rules(state) or ("callback" if asked else None)
+
+    with globals_preserved() if plan.runs_user_code else nullcontext():
+        try:
+            if initial is None:
+                initial = plan.problem.space.random(stream(seed, "initial"), algorithm.population)
+            state.advance(toolbox.evaluate(state.budget, initial))
+            del initial
+            stopped_by = loop.run_until(
+                rules_and_callback if callback else rules,
+                state,
+                toolbox,
+                observers,
+                tracker.watch if tracker else loop.look_away,
+            )
+        except UserCodeError as error:
+            where = f"run {run_id} (seed {seed}), generation {state.generation + 1}"
+            raise UserCodeError(f"{where}: {error}") from error.__cause__
+
+    tables = profile.tables() | (tracker.tables() if tracker else empty_tables())
+    tables["generations"] = history.table() | tables["generations"]
+    if tracer:
+        tables["trace"] = tracer.table()
+    return Run(run_id, seed, plan, toolbox, state, stopped_by, champions.population, tables)
+
+
+def _tracker(plan: Plan, seed: int) -> SchemaTracker | None:
+    if plan.panel is None:
+        return None
+    law, replay = plan.selection.law, None
+    if plan.replays and not (law and plan.theory.complete):
+        replay = Replay(plan.toolbox(by_law=True).breed, plan.replays, stream(seed, "replay"))
+    algorithm = plan.algorithm
+    return SchemaTracker(
+        plan.panel, plan.theory, law and law.chances, replay, algorithm.population, algorithm.elites
+    )

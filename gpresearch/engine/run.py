@@ -1,0 +1,143 @@
+"""What a finished run leaves behind."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from deap.base import Toolbox
+from deap.tools import HallOfFame, Logbook
+
+from gpresearch.core.errors import SettingsError
+from gpresearch.core.population import Population
+from gpresearch.core.tables import Labels, Table, row_count, to_frame
+from gpresearch.engine.plan import Plan
+from gpresearch.engine.state import State
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Run:
+    """A finished run. DEAP's objects and the DataFrames are built when first asked for.
+
+    Attributes:
+        best_fitness: The best fitness ever seen.
+        evaluations: How many individuals were given a score, unchanged copies included.
+        fitness_calls: How many of those the problem had to score.
+        stopped_by: The name of the rule that ended the run, or `callback`.
+        genomes, fitness: The last population as packed arrays, for when it is too large to
+            turn into DEAP individuals.
+    """
+
+    def __init__(
+        self,
+        run_id: str,
+        seed: int,
+        plan: Plan,
+        toolbox: Toolbox,
+        state: State,
+        stopped_by: str,
+        champions: Population,
+        tables: dict[str, Table],
+    ) -> None:
+        self.id, self.seed, self.toolbox, self.stopped_by = run_id, seed, toolbox, stopped_by
+        self.genomes, self.fitness = state.population.genomes, state.population.fitness
+        self.best_fitness, self.last_generation = state.best_fitness, state.generation
+        self.evaluations, self.fitness_calls = state.evaluations, state.budget.fitness_calls
+        self.seconds = state.seconds
+        self._individuals, self._champions = plan.individuals, champions
+        self._hall_size = plan.algorithm.hall_of_fame
+        self.tables = {
+            name: {"run": Labels.constant(run_id, row_count(table)), **table}
+            for name, table in tables.items()
+        }
+
+    def __repr__(self) -> str:
+        return (
+            f"<Run seed={self.seed} best_fitness={self.best_fitness:g} "
+            f"generations={self.last_generation} stopped_by={self.stopped_by}>"
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """This run's row of a study's `runs` table."""
+        return {
+            "run": self.id,
+            "seed": self.seed,
+            "best": self._champions.genomes.text(0),
+            "best_fitness": self.best_fitness,
+            "evaluations": self.evaluations,
+            "fitness_calls": self.fitness_calls,
+            "generations": self.last_generation,
+            "stopped_by": self.stopped_by,
+            "seconds": self.seconds,
+        }
+
+    @property
+    def best(self) -> Any:
+        """The best individual ever seen."""
+        return self.hall_of_fame[0]
+
+    @cached_property
+    def hall_of_fame(self) -> HallOfFame:
+        hall = HallOfFame(self._hall_size)
+        # DEAP puts a newcomer ahead of its equals, so the first seen goes in last.
+        for individual in self._as_individuals(self._champions)[::-1]:
+            hall.insert(individual)
+        return hall
+
+    @cached_property
+    def population(self) -> list[Any]:
+        """The last generation."""
+        return self._individuals.of(self.genomes, self.fitness)
+
+    def _as_individuals(self, population: Population) -> list[Any]:
+        return self._individuals.of(population.genomes, population.fitness)
+
+    @cached_property
+    def logbook(self) -> Logbook:
+        table: dict[str, Any] = self.tables["generations"]
+        extremes = [table["worst_fitness"], table["best_fitness"]]
+        lowest, highest = extremes[::-1] if self._individuals.minimize else extremes
+        columns = {
+            "gen": table["generation"],
+            "nevals": np.diff(table["fitness_calls"], prepend=0),
+            "avg": table["mean_fitness"],
+            "std": table["std_fitness"],
+            "min": lowest,
+            "max": highest,
+        }
+        logbook = Logbook()
+        logbook.header = list(columns)
+        rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+        logbook.extend(dict(zip(columns, row, strict=True)) for row in rows)
+        return logbook
+
+    @cached_property
+    def generations(self) -> "pd.DataFrame":
+        """Fitness and diversity, one row for each generation."""
+        return to_frame(self.tables["generations"])
+
+    @cached_property
+    def schemata(self) -> "pd.DataFrame":
+        """Counts and predictions, one row for each generation and tracked schema."""
+        return to_frame(self.tables["schemata"])
+
+    @cached_property
+    def ledger(self) -> "pd.DataFrame":
+        """Instances selected, lost and gained on the way from each generation to the next."""
+        return to_frame(self.tables["ledger"])
+
+    @cached_property
+    def alleles(self) -> "pd.DataFrame":
+        """The frequency of ones by generation and locus; empty if nothing is tracked."""
+        return to_frame(self._table("alleles", "only bit-string runs have alleles."))
+
+    @cached_property
+    def trace(self) -> "pd.DataFrame":
+        """Every individual's parent, cuts and fitness."""
+        return to_frame(self._table("trace", "this run was not traced; pass trace=True."))
+
+    def _table(self, name: str, why_not: str) -> Table:
+        if name not in self.tables:
+            raise SettingsError(why_not)
+        return self.tables[name]

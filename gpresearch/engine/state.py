@@ -1,0 +1,99 @@
+"""Everything about a run that changes, and the rules that end it."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gpresearch.core.arrays import Floats
+from gpresearch.core.jit import clock, kernel
+from gpresearch.core.population import Population
+from gpresearch.core.rng import Rng
+from gpresearch.engine.settings import Stop
+
+
+@dataclass(slots=True)
+class Budget:
+    """What scoring has cost so far, and the generator that a noisy fitness draws on."""
+
+    rng: Rng
+    evaluations: int = 0
+    fitness_calls: int = 0
+
+
+@dataclass(slots=True)
+class State:
+    """A run in progress. A `callback` is handed this after each generation."""
+
+    rng: Rng
+    budget: Budget
+    started: float
+    population: Population = field(init=False)
+    generation: int = -1
+    best_fitness: float = math.nan
+    """The best ever seen."""
+    best_score: float = -math.inf
+    improved_at: int = 0
+    leader: int = 0
+    """The index of this generation's best individual."""
+    summary: tuple[float, ...] = ()
+    """This generation's `SUMMARY_COLUMNS`."""
+
+    @property
+    def evaluations(self) -> int:
+        return self.budget.evaluations
+
+    @property
+    def seconds(self) -> float:
+        return clock() - self.started
+
+    def advance(self, population: Population) -> None:
+        self.population = population
+        self.generation += 1
+        self.leader, score, self.summary = _summarise(population.fitness, population.score)
+        if score > self.best_score or self.generation == 0:
+            self.best_score, self.best_fitness = score, self.summary[0]
+            self.improved_at = self.generation
+
+
+def stop_reason(rules: Stop, minimize: bool, cost: int, state: State) -> str | None:
+    """The first rule that holds, when another generation would take `cost` evaluations."""
+    if rules.target is not None and state.best_score >= (
+        -rules.target if minimize else rules.target
+    ):
+        return "target"
+    if rules.generations is not None and state.generation >= rules.generations:
+        return "generations"
+    if rules.evaluations and state.budget.evaluations + cost > rules.evaluations:
+        return "evaluations"
+    if rules.stagnation and state.generation - state.improved_at >= rules.stagnation:
+        return "stagnation"
+    if rules.seconds and state.seconds >= rules.seconds:
+        return "seconds"
+    return None
+
+
+SUMMARY_COLUMNS = ("best_fitness", "mean_fitness", "std_fitness", "worst_fitness", "non_finite")
+
+
+@kernel
+def _summarise(
+    fitness: Floats, score: Floats
+) -> tuple[int, float, tuple[float, float, float, float, float]]:
+    """The leader, its score, and `SUMMARY_COLUMNS`; mean to worst are over the finite values."""
+    leader, best, finite, total = 0, score[0], 0, 0.0
+    lowest, worst = np.inf, np.nan
+    for index in range(len(score)):
+        if score[index] > best:
+            leader, best = index, score[index]
+        if abs(fitness[index]) < np.inf:
+            finite += 1
+            total += fitness[index]
+            if score[index] < lowest:
+                lowest, worst = score[index], fitness[index]
+    mean, squares = total / finite, 0.0
+    for value in fitness:
+        if abs(value) < np.inf:
+            squares += (value - mean) * (value - mean)
+    spread = math.sqrt(squares / finite)
+    return leader, best, (fitness[leader], mean, spread, worst, float(len(score) - finite))

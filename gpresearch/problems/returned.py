@@ -1,0 +1,47 @@
+"""Calling a user's fitness function, and checking what comes back."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from gpresearch.core.arrays import Floats
+from gpresearch.core.errors import UserCodeError, brief
+from gpresearch.core.usercode import FAILURES, UserFunction, describe_failure
+
+
+def score_each(function: UserFunction, inputs: Iterable[Any], show: Callable[[int], str]) -> Floats:
+    """One call for each input. `show(i)` names input i in an error."""
+    values: list[Any] = []
+    try:
+        # On an exception, extend keeps what it has, which tells us the culprit.
+        values.extend(function.call(each) for each in inputs)
+    except FAILURES as error:
+        cause = error.__cause__ if isinstance(error.__cause__, StopIteration) else error
+        raise UserCodeError(
+            f"fitness function {function} raised {describe_failure(cause)} on {show(len(values))}"
+        ) from cause
+    return as_fitness(function, values, show)
+
+
+def as_fitness(function: UserFunction, values: Any, show: Callable[[int], str]) -> Floats:
+    """Numbers, or tuples of one number as DEAP has them, as a new array."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "biuf" and array.size == len(values):
+            return array.astype(np.float64).ravel()
+    except ValueError:  # a mixture of numbers and tuples
+        pass
+    fitness = np.empty(len(values))
+    for index, value in enumerate(values):
+        try:
+            number = np.asarray(value, object).item()
+            if isinstance(number, str | bytes):
+                raise TypeError
+            fitness[index] = float(number)
+        except (TypeError, ValueError, OverflowError):
+            raise UserCodeError(
+                f"fitness function {function} should return one real number, but returned "
+                f"{brief(value)} on {show(index)}"
+            ) from None
+    return fitness

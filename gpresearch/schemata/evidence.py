@@ -1,0 +1,139 @@
+"""Rows of the `schemata` table, reduced to the few sums that a verdict needs.
+
+Every term has mean zero given the past if the run obeys its laws, so the terms of different
+transitions are uncorrelated. Those of one transition are not, and are added up first.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gpresearch.core.arrays import Array, Floats
+
+COLUMNS = [
+    *("run", "generation", "schema", "count", "next_count", "holland", "exact", "variance"),
+    *("selection_effect", "crossover_effect", "mutation_effect", "source", "replays"),
+]
+SCORES = ("selection", "crossover", "mutation", "change", "dispersion")
+
+# A count that can hardly vary has a skewed residual, and would dominate any sum it enters.
+MIN_VARIANCE = 1.0
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Sums over any number of whole runs."""
+
+    runs: pd.DataFrame
+    """For each run: every score, the sum of its squared terms, and counts of transitions."""
+    schemata: pd.DataFrame
+    """For each schema: sums over the runs for its own two tests, `own` and `bound`."""
+
+    def __add__(self, other: "Evidence") -> "Evidence":
+        return Evidence(
+            pd.concat([self.runs, other.runs]), self.schemata.add(other.schemata, fill_value=0)
+        )
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """Each row's departure from its expectation, made safe to weigh.
+
+    A replayed mean or variance is an estimate, and dividing by one would bias the scores. But
+    the real generation is then one more replay, so that, measured against the mean and variance
+    of all of them together, it has mean 0 and variance 1 exactly.
+    """
+
+    residual: Floats
+    mean: Floats
+    weight_variance: Floats
+    """The variance by which a residual may be divided without gaining a bias."""
+    square_variance: Floats
+    """The same for its square."""
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame) -> "Residuals":
+        exact, variance = rows["exact"].to_numpy(), rows["variance"].to_numpy()
+        residual = rows["next_count"].to_numpy() - exact
+        replays = rows["replays"].to_numpy()
+        if not replays.any():
+            return cls(residual, exact, variance, variance)
+        replayed = (rows["source"] == "replay").to_numpy()
+        mean = exact + replayed * residual / (replays + 1)
+        squares = (replays - replayed) * variance + residual * (residual - (mean - exact))
+        pooled = np.where(replays > 0, squares / (replays + 1), variance)
+        return cls(residual - (mean - exact), mean, np.where(replayed, pooled, variance), pooled)
+
+    def usable(self, variance: Floats) -> Array:
+        usable: Array = (variance >= MIN_VARIANCE) & ~np.isnan(self.residual)
+        return usable
+
+
+def evidence_of(rows: pd.DataFrame) -> Evidence:
+    """Reduce the rows of one or more whole runs."""
+    residuals = Residuals.of(rows)
+    count, variance = rows["count"].to_numpy(), rows["variance"].to_numpy()
+    weighed = residuals.usable(residuals.weight_variance)
+    squared = residuals.usable(residuals.square_variance)
+    replayed = (rows["source"] == "replay").to_numpy()
+    slack = rows["next_count"].to_numpy() - rows["holland"].to_numpy()
+    bounded = (count > 0) & (variance >= MIN_VARIANCE) & ~np.isnan(slack)
+
+    def weight(effect: Floats, where: Array) -> Floats:
+        return np.where(where & (np.abs(effect) > _ROUNDING), effect, 0.0)
+
+    weights = {
+        stage: weight(rows[f"{stage}_effect"].to_numpy(), weighed & ~replayed)
+        for stage in ("selection", "crossover", "mutation")
+    }
+    weights["change"] = weight(residuals.mean - count, weighed & replayed)
+    with np.errstate(all="ignore"):
+        precision = np.where(weighed, 1 / residuals.weight_variance, 0.0)
+        scaled = np.where(weighed, residuals.residual * precision, 0.0)
+        terms = {score: each * scaled for score, each in weights.items()}
+        terms["dispersion"] = np.where(
+            squared, residuals.residual**2 / residuals.square_variance - 1, 0.0
+        )
+        bound_terms = np.where(bounded, slack / np.sqrt(variance), 0.0)
+    certain = (rows["replays"].to_numpy() == 0) & (variance < _ROUNDING)
+
+    run, run_names = pd.factorize(rows["run"])
+    schema, schema_names = pd.factorize(rows["schema"])
+    generation = rows["generation"].to_numpy()
+
+    def totals(key: Array, width: int, values: Array) -> Floats:
+        """A table of runs by key."""
+        sums = np.bincount(run * width + key, values, len(run_names) * width)
+        return sums.reshape(len(run_names), width).astype(np.float64, copy=False)
+
+    def by_transition(values: Array) -> Floats:
+        return totals(generation, int(generation.max(initial=0)) + 1, values)
+
+    per_run: dict[str, Array] = {}
+    for score, values in terms.items():
+        sums = by_transition(values)
+        per_run[score], per_run[f"{score}_squares"] = sums.sum(axis=1), (sums**2).sum(axis=1)
+    for name, marked in {
+        "exact_transitions": weighed | squared,
+        "holland_transitions": bounded,
+        "impossible": certain & (np.abs(residuals.residual) > 0.5),
+        "replayed": rows["replays"].to_numpy() > 0,
+    }.items():
+        per_run[name] = np.count_nonzero(by_transition(marked), axis=1)
+
+    own_weight = weights["crossover"] + weights["change"]
+    per_schema = {}
+    for test, values, expected_square in (
+        ("own", own_weight * scaled, own_weight**2 * precision),
+        ("bound", bound_terms, bounded),
+    ):
+        sums = totals(schema, len(schema_names), values)
+        per_schema[test] = sums.sum(axis=0)
+        per_schema[f"{test}_run_squares"] = (sums**2).sum(axis=0)
+        per_schema[f"{test}_squares"] = np.bincount(schema, values**2, len(schema_names))
+        per_schema[f"{test}_variance"] = np.bincount(schema, expected_square, len(schema_names))
+    return Evidence(
+        pd.DataFrame(per_run), pd.DataFrame(per_schema, index=pd.Index(schema_names, dtype=str))
+    )

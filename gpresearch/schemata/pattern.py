@@ -1,0 +1,124 @@
+"""Schemata over bit strings, and the standard sets of them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import combinations, product
+from math import comb
+from typing import Any
+
+from gpresearch.bits import BitSpace
+from gpresearch.core.errors import SettingsError, brief
+
+MAX_SCHEMATA = 500_000
+MAX_PATTERN_CHARACTERS = 250_000_000
+
+_FIXED = re.compile("[01]")
+_FOREIGN = re.compile("[^01*]")
+
+
+@dataclass(frozen=True, slots=True)
+class Schema:
+    """A set of bit strings, written over `0`, `1` and the wildcard `*`.
+
+    With `length` given, a closing `...` fills the rest with wildcards.
+    """
+
+    pattern: str
+    loci: tuple[int, ...] = field(repr=False, compare=False)
+
+    def __init__(self, pattern: "str | Schema", length: int | None = None) -> None:
+        text = _complete(str(pattern) if isinstance(pattern, Schema) else pattern, length)
+        object.__setattr__(self, "pattern", text)
+        object.__setattr__(self, "loci", tuple(fixed.start() for fixed in _FIXED.finditer(text)))
+
+    def __str__(self) -> str:
+        return self.pattern
+
+    def __len__(self) -> int:
+        return len(self.pattern)
+
+    @property
+    def order(self) -> int:
+        """The number of fixed positions."""
+        return len(self.loci)
+
+    @property
+    def defining_length(self) -> int:
+        """The distance from the first fixed position to the last."""
+        return self.loci[-1] - self.loci[0] if self.loci else 0
+
+    def matches(self, individual: Any) -> bool:
+        """Whether a string, given as text or as a sequence of bits, is an instance."""
+        text = BitSpace(len(self)).pack([individual]).text(0)
+        return all(text[locus] == self.pattern[locus] for locus in self.loci)
+
+
+def _complete(pattern: Any, length: int | None) -> str:
+    if not isinstance(pattern, str):
+        raise SettingsError(f'a schema is text in quotes, such as "1*0...", got {brief(pattern)}.')
+    text = pattern.strip().replace("\N{HORIZONTAL ELLIPSIS}", "...")
+    body = text.removesuffix("...")
+    if foreign := _FOREIGN.search(body):
+        raise SettingsError(
+            f"schema {brief(pattern)} has {foreign[0]!r} at position {foreign.start() + 1}. "
+            "Use 0, 1 and *, and '...' only at the end."
+        )
+    if length is None:
+        if body != text or not body:
+            raise SettingsError(f"schema {brief(pattern)} needs a length: Schema('1*...', 8).")
+        return body
+    if len(body) > length or (len(body) < length and body == text):
+        remedy = "Shorten it" if len(body) > length else f"Pad it: {brief(body + '...')}"
+        raise SettingsError(
+            f"schema {brief(pattern)} has {len(body)} positions, but genomes have {length}. "
+            f"{remedy}."
+        )
+    return body.ljust(length, "*")
+
+
+def pattern_of(length: int, loci: Iterable[int], bits: Iterable[str] | None = None) -> str:
+    """The pattern that fixes these loci: to `bits`, or else to ones."""
+    letters = bytearray(b"*" * length)
+    loci = list(loci)
+    for locus, bit in zip(loci, bits or "1" * len(loci), strict=True):
+        letters[locus] = ord(bit)
+    return letters.decode()
+
+
+def most_schemata(length: int) -> int:
+    """How many schemata of this length can be tracked."""
+    return min(MAX_SCHEMATA, MAX_PATTERN_CHARACTERS // length)
+
+
+def census(length: int, highest_order: int) -> Iterator[str]:
+    """Every schema of order 1 to `highest_order`, those on the same loci side by side."""
+    orders = range(1, min(highest_order, length) + 1)
+    total = 0
+    for order in orders:
+        total += comb(length, order) << order
+        if total > most_schemata(length):
+            raise SettingsError(
+                f"{length} bits have {total:,} schemata up to order {order}, and at most "
+                f"{most_schemata(length):,} can be tracked. Lower the order, or name the schemata."
+            )
+    return (
+        pattern_of(length, loci, bits)
+        for order in orders
+        for loci in combinations(range(length), order)
+        for bits in product("01", repeat=order)
+    )
+
+
+def standard_panel(length: int) -> list[str]:
+    """Short and long schemata of orders 1, 2 and 4, chosen from the length alone."""
+    last, middle = length - 1, length // 2
+    shapes = [
+        {0},
+        {middle, min(middle + 1, last)},
+        {0, last},
+        set(range(max(length - 4, 0), length)),
+        {0, last // 3, 2 * last // 3, last},
+    ]
+    patterns = (pattern_of(length, loci, bit * len(loci)) for loci in shapes for bit in "10")
+    return list(dict.fromkeys(patterns))

@@ -1,0 +1,161 @@
+"""The probe that follows schemata through a run and yields the `schemata` and `ledger` tables."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, cast
+
+import numpy as np
+
+from gpresearch.core.arrays import Floats, Ints, Words
+from gpresearch.core.population import Population
+from gpresearch.core.tables import Labels, Rows, Table
+from gpresearch.schemata import counting
+from gpresearch.schemata.panel import BitPanel
+from gpresearch.schemata.replay import Replay
+from gpresearch.selection.ranked import fittest
+
+# `mixed` has its mean from the laws and its variance from replay.
+SOURCES = ("law", "mixed", "replay")
+
+_NO_ELITES = np.empty(0, np.int64)
+
+
+class Panel(Protocol):
+    """The tracked schemata."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    @property
+    def orders(self) -> Ints: ...
+
+    @property
+    def defining_lengths(self) -> Ints: ...
+
+    def read(self, genomes: Any) -> Words:
+        """For each schema, a row with one bit for each genome that is an instance."""
+
+
+class Theory(Protocol):
+    """What the laws of variation predict."""
+
+    @property
+    def complete(self) -> bool:
+        """Whether they give every mean and variance, given the chances of selection."""
+
+    def predict(
+        self, population: Population, reading: Words, chances: Floats | None, out: Floats
+    ) -> None: ...
+
+
+class SchemaTracker:
+    """Counts, predicts and keeps the ledger. It only reads what the loop shows it."""
+
+    def __init__(
+        self,
+        panel: Panel,
+        theory: Theory,
+        chances: Callable[[Population], Floats] | None,
+        replay: Replay | None,
+        population: int,
+        elites: int,
+    ) -> None:
+        self._panel, self._theory, self._chances = panel, theory, chances
+        self._replay = replay
+        self._size, self._elites = population, elites
+        width = len(panel.names)
+        self._records = Rows((counting.FIELDS, width), fill=np.nan)
+        self._replays = Rows((2, width))
+        self._ledger = Rows((len(counting.LEDGER_COLUMNS), width), np.int32)
+        self._stages: list[Words] = []
+        self._last_seen: Any = None
+
+    def watch(self, pool: Any) -> None:
+        """See the children after selection, then after crossover, then after mutation."""
+        self._stages.append(self._panel.read(pool))
+        self._last_seen = pool
+
+    def observe(self, population: Population) -> None:
+        """See a whole generation."""
+        if population.genomes is self._last_seen:
+            reading = self._stages[-1]
+        else:
+            reading = self._panel.read(population.genomes)
+        if self._stages:
+            selected, crossed, mutated = self._stages
+            counting.account(selected, crossed, mutated, reading, self._ledger.add())
+            self._stages, self._last_seen = [], None
+
+        record = self._records.add()
+        chances = self._chances(population) if self._chances else None
+        self._theory.predict(population, reading, chances, record)
+        if self._replay:
+            shares = self._replay.measure(population, self._panel.read, self._replays.add())
+            chances = shares if chances is None else chances
+        elif chances is None:
+            chances = np.full(len(population), np.nan)
+        elites = fittest(population.score, self._elites) if self._elites else _NO_ELITES
+        counting.describe(reading, population.fitness, chances, elites, record)
+
+    def tables(self) -> dict[str, Table]:
+        ledger = {
+            name: self._ledger.field(row) for row, name in enumerate(counting.LEDGER_COLUMNS)
+        }
+        count = self._records.field(counting.COUNT)
+        next_count = np.full(len(count), np.nan)
+        next_count[: len(ledger["selected"])] = count[len(self._panel.names) :]
+        generations = self._records.count
+        return {
+            "schemata": {
+                **self._keys(generations),
+                "order": np.tile(self._panel.orders, generations),
+                "defining_length": np.tile(self._panel.defining_lengths, generations),
+                "count": count.astype(np.int64),
+                "mean_fitness": self._records.field(counting.MEAN_FITNESS),
+                "next_count": next_count,
+                **self._predictions(count),
+            },
+            "ledger": {**self._keys(self._ledger.count), **ledger},
+        }
+
+    def _keys(self, generations: int) -> Table:
+        names = self._panel.names
+        return {
+            "generation": np.repeat(np.arange(generations), len(names)),
+            "schema": Labels(np.tile(np.arange(len(names), dtype=np.int32), generations), names),
+        }
+
+    def _predictions(self, count: Floats) -> Table:
+        field = self._records.field
+        bred = self._size - self._elites
+        elites, child = field(counting.ELITES), field(counting.CHILD)
+        selected, uncrossed = bred * field(counting.MASS), bred * field(counting.UNCROSSED)
+        # Siblings are correlated; an odd last child has none.
+        pair_variance = 2 * (child + field(counting.BOTH) - 2 * child**2)
+        variance = np.maximum(bred // 2 * pair_variance + bred % 2 * child * (1 - child), 0)
+        mean = bred * child
+        source = np.isnan(variance).astype(np.int8) + np.isnan(mean)
+        replays = np.zeros(len(count), np.int32)
+        if self._replay:
+            times = self._replay.times
+            replayed, spread = self._replays.field(0), self._replays.field(1)
+            about_law = spread * (times - 1) / times + (replayed - mean) ** 2
+            variance = np.choose(source, (variance, about_law, spread))
+            mean = np.where(np.isnan(mean), replayed, mean)
+            replays[source > 0] = times
+        else:
+            source[source > 0] = -1
+        return {
+            "holland": elites + selected * field(counting.SURVIVAL) + 0.0,  # never -0.0
+            "exact": elites + mean,
+            "variance": variance,
+            "selection_effect": selected - bred / self._size * count,
+            "crossover_effect": bred * child - uncrossed,
+            "mutation_effect": uncrossed - selected,
+            "source": Labels(source, SOURCES),
+            "replays": replays,
+        }
+
+
+def empty_tables() -> dict[str, Table]:
+    """The tables of a run that tracks nothing: all the columns, and no rows."""
+    return SchemaTracker(BitPanel([]), cast(Theory, None), None, None, 1, 0).tables()

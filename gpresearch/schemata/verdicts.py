@@ -1,0 +1,133 @@
+"""Calibrated tests of a run against Holland's bound and against the exact expectation.
+
+docs/theory.md gives the method and the measured error rates.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, stdtr
+
+from gpresearch.core.arrays import Array, Floats
+from gpresearch.core.errors import SettingsError
+from gpresearch.schemata.evidence import SCORES, Evidence
+
+DEFAULT_LEVEL = 0.05
+MIN_TRANSITIONS = 30
+# From this many runs on, the runs are the samples; with fewer, the transitions are.
+MANY_RUNS = 10
+
+
+class Finding(NamedTuple):
+    """A p-value, and the score that gave it."""
+
+    p_value: float
+    strongest: str
+    statistic: float
+
+
+_NOTHING = Finding(np.nan, "", np.nan)
+
+
+def verdict_table(evidence: Mapping[str, Evidence | None], level: float) -> pd.DataFrame:
+    """Two rows for each configuration, corrected across configurations by Holm's method."""
+    if not 0 < level < 1:
+        raise SettingsError(f"should lie between 0 and 1, got {level}.", "level")
+    table = pd.DataFrame(
+        [
+            {"config": config, "hypothesis": hypothesis, **_row(found, hypothesis)}
+            for config, found in evidence.items()
+            for hypothesis in ("holland", "exact")
+        ]
+    )
+    adjusted = table.groupby("hypothesis")["unadjusted_p_value"].transform(holm)
+    table.insert(3, "p_value", adjusted)
+    table.insert(4, "rejected", adjusted < level)
+    table.insert(5, "inconclusive", adjusted.isna())
+    return table
+
+
+def holm(p_values: Any) -> Floats:
+    """Holm's step-down correction. NaN stands for a test that was not made."""
+    values = np.asarray(p_values, np.float64)
+    tested = np.count_nonzero(~np.isnan(values))
+    order = np.argsort(values)
+    adjusted = np.empty(len(values))
+    adjusted[order] = np.maximum.accumulate(values[order] * (tested - np.arange(len(values))))
+    return np.minimum(adjusted, 1)
+
+
+def _row(evidence: Evidence | None, hypothesis: str) -> dict[str, Any]:
+    finding, transitions, runs, replayed = _NOTHING, 0, 0, False
+    if evidence is not None:
+        runs, replayed = len(evidence.runs), evidence.runs["replayed"].any()
+        transitions = int(evidence.runs[f"{hypothesis}_transitions"].sum())
+        if hypothesis == "exact" and evidence.runs["impossible"].any():
+            finding = Finding(0.0, "a count that the laws rule out", np.inf)
+        elif transitions >= MIN_TRANSITIONS:
+            finding = _test_bound(evidence) if hypothesis == "holland" else _test_exact(evidence)
+    return {
+        "source": "replay" if replayed else "law",
+        "transitions": transitions,
+        "runs": runs,
+        "unadjusted_p_value": finding.p_value,
+        "strongest": finding.strongest,
+        "statistic": finding.statistic,
+    }
+
+
+def _test_exact(evidence: Evidence) -> Finding:
+    runs = len(evidence.runs)
+    findings = []
+    for score in SCORES:
+        sums, squares = evidence.runs[score], evidence.runs[f"{score}_squares"].sum()
+        if squares > 0:
+            statistic, tail = _standardise(sums.sum(), (sums**2).sum(), squares, runs)
+            findings.append(Finding(2 * float(tail), score, float(statistic)))
+    if runs >= MANY_RUNS:
+        # Cuts that favour one end cancel in the sum over schemata, but not schema by schema.
+        names, statistics, tails = _by_schema(evidence, "own")
+        if len(names):
+            each = np.argmin(tails)
+            p_value = min(1.0, 2 * tails[each] * len(names))
+            findings.append(Finding(p_value, f"schema {names[each]}", statistics[each]))
+    if not findings:
+        return _NOTHING
+    strongest = min(findings, key=lambda each: (each.p_value, -abs(each.statistic)))
+    return strongest._replace(p_value=min(1.0, len(findings) * strongest.p_value))
+
+
+def _test_bound(evidence: Evidence) -> Finding:
+    names, statistics, tails = _by_schema(evidence, "bound")
+    lower_tails = np.where(statistics < 0, tails, 1 - tails)
+    if not len(names):
+        return _NOTHING
+    each = np.argmin(lower_tails)
+    p_value = min(1.0, lower_tails[each] * len(names))
+    return Finding(p_value, f"schema {names[each]}", statistics[each])
+
+
+def _by_schema(evidence: Evidence, test: str) -> tuple[pd.Index, Floats, Floats]:
+    """One test for each schema that has any terms: its statistic, and the nearer tail."""
+    sums = evidence.schemata[evidence.schemata[f"{test}_squares"] > 0]
+    total, run_squares, squares, variance = (
+        sums[test + ending].to_numpy() for ending in ("", "_run_squares", "_squares", "_variance")
+    )
+    statistics, tails = _standardise(total, run_squares, squares, len(evidence.runs))
+    if GUARD:
+        tails = np.maximum(tails, ndtr(-np.abs(total) / np.sqrt(variance)))
+    return sums.index, statistics, tails
+
+GUARD = True
+
+def _standardise(total: Any, run_squares: Any, squares: Any, runs: int) -> tuple[Array, Array]:
+    """Student's t over the runs' sums, or with few runs the self-normalised Z; and its tail."""
+    if runs < MANY_RUNS:
+        statistic = total / np.sqrt(squares)
+        return statistic, ndtr(-np.abs(statistic))
+    spread = np.sqrt(np.maximum(run_squares - total**2 / runs, 0) * runs / (runs - 1))
+    with np.errstate(all="ignore"):
+        statistic = np.where(total == 0, 0.0, total / spread)
+    return statistic, stdtr(runs - 1, -np.abs(statistic))

@@ -1,0 +1,145 @@
+"""Schemes whose chances depend only on the order of the scores. Ties share alike."""
+
+import math
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from gpresearch.core.arrays import Floats, Ints
+from gpresearch.core.errors import SettingsError
+from gpresearch.core.jit import inline, kernel
+from gpresearch.core.population import Population
+from gpresearch.core.rng import Rng, below
+from gpresearch.core.settings import Count, Number
+from gpresearch.selection.base import SELECTIONS, Selection, WheelSelection
+
+
+@SELECTIONS.register
+class Tournament(Selection):
+    """Each parent is the best of a few individuals, drawn with replacement."""
+
+    name = "tournament"
+    positional = ("size",)
+    size: Annotated[Count, Field(le=1_000_000)] = 2
+    """Contestants in each tournament; 1 selects at random."""
+
+    def chances(self, population: Population) -> Floats:
+        return _tournament_chances(population.score, population.score.argsort(), self.size)
+
+    def __call__(self, rng: Rng, population: Population, count: int) -> Ints:
+        return _hold_tournaments(rng, population.score, self.size, count)
+
+
+@SELECTIONS.register
+class LinearRank(WheelSelection):
+    """Chances rise in a straight line from the worst individual to the best."""
+
+    name = "linear_rank"
+    aliases = ("rank", "linear_ranking")
+    positional = ("pressure",)
+    pressure: Annotated[Number, Field(ge=1, le=2)] = 1.5
+    """How many copies the best individual expects."""
+
+    def chances(self, population: Population) -> Floats:
+        size = len(population)
+        ranks = np.arange(size) / (size - 1) if size > 1 else np.array([0.5])
+        by_rank = (2 - self.pressure + 2 * (self.pressure - 1) * ranks) / size
+        return _share_ties(population.score, population.score.argsort(), by_rank)
+
+
+@SELECTIONS.register
+class Truncation(WheelSelection):
+    """Only the best individuals breed, all with the same chance."""
+
+    name = "truncation"
+    fraction: Annotated[Number, Field(gt=0, le=1)] | None = None
+    """The share of the population that breeds, rounded up. Half, unless `count` is given."""
+    count: Count | None = None
+    """The number of individuals that breed."""
+
+    @model_validator(mode="after")
+    def _one_threshold(self) -> Self:
+        if self.fraction is not None and self.count is not None:
+            raise SettingsError("give either fraction or count, not both.")
+        return self
+
+    def chances(self, population: Population) -> Floats:
+        size = len(population)
+        # 0.07 * 100 is a little over 7, and must not round up to 8.
+        wanted = self.count or math.ceil((self.fraction or 0.5) * size * (1 - 1e-12))
+        kept = min(wanted, size)
+        by_rank = np.zeros(size)
+        by_rank[-kept:] = 1 / kept
+        return _share_ties(population.score, population.score.argsort(), by_rank)
+
+
+@inline
+def _end_of_tie(score: Floats, order: Ints, start: int) -> int:
+    end, value = start + 1, score[order[start]]
+    while end < len(order) and score[order[end]] == value:
+        end += 1
+    return end
+
+
+@kernel
+def _share_ties(score: Floats, order: Ints, by_rank: Floats) -> Floats:
+    chances = np.empty(len(score))
+    start = 0
+    while start < len(score):
+        end = _end_of_tie(score, order, start)
+        total = 0.0
+        for rank in range(start, end):
+            total += by_rank[rank]
+        for rank in range(start, end):
+            chances[order[rank]] = total / (end - start)
+        start = end
+    return chances
+
+
+@kernel
+def _tournament_chances(score: Floats, order: Ints, contestants: int) -> Floats:
+    size = len(score)
+    chances = np.empty(size)
+    start, all_worse = 0, 0.0
+    while start < size:
+        end = _end_of_tie(score, order, start)
+        none_better = (end / size) ** contestants
+        chance = (none_better - all_worse) / (end - start)
+        for rank in range(start, end):
+            chances[order[rank]] = chance
+        start, all_worse = end, none_better
+    return chances
+
+
+@kernel
+def _hold_tournaments(rng: Rng, score: Floats, contestants: int, count: int) -> Ints:
+    winners = np.empty(count, np.int64)
+    for pick in range(count):
+        winner = below(rng, len(score))
+        for _ in range(contestants - 1):
+            rival = below(rng, len(score))
+            # Arithmetic, not a branch: the outcome is a coin toss that no predictor can learn.
+            winner += (rival - winner) * (score[np.uint64(rival)] > score[np.uint64(winner)])
+        winners[pick] = winner
+    return winners
+
+
+def fittest(score: Floats, count: int) -> Ints:
+    """The indices of the `count` best, in population order; among equals, the earliest."""
+    return _at_least(score, np.partition(score, -count)[-count], count)
+
+
+@kernel
+def _at_least(score: Floats, threshold: float, count: int) -> Ints:
+    ties = count
+    for value in score:
+        ties -= value > threshold
+    best = np.empty(count, np.int64)
+    found = 0
+    for index in range(len(score)):
+        if score[index] > threshold or (score[index] == threshold and ties > 0):
+            ties -= score[index] == threshold
+            best[found] = index
+            found += 1
+    return best
