@@ -36,7 +36,7 @@ class BitStrings:
         return BitStrings(self.words.take(indices, 0), self.length)
 
     def head(self, count: int) -> "BitStrings":
-        return self if count == len(self.words) else BitStrings(self.words[:count], self.length)
+        return BitStrings(self.words[:count], self.length)
 
     def joined(self, others: "BitStrings") -> "BitStrings":
         return BitStrings(np.concatenate((self.words, others.words)), self.length)

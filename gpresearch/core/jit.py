@@ -36,6 +36,10 @@ def _cache_folder() -> str | None:
 CACHE_FOLDER = _cache_folder()
 
 
+def cache_is_cold() -> bool:
+    return CACHE_FOLDER is None or not any(Path(CACHE_FOLDER).rglob("*.nbc"))
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls, on first use, and keep it on disk."""
     users_folder = numba.config.CACHE_DIR

@@ -29,19 +29,36 @@ def stream(seed: int, purpose: str) -> Rng:
 
 
 @inline
-def next_word(rng: Rng) -> np.uint64:
-    """64 random bits."""
-    word = rng[0] + _STEP
-    rng[0] = word
+def _word_at(counter: np.uint64, index: int) -> np.uint64:
+    word = counter + np.uint64(index + 1) * _STEP
     word = (word ^ (word >> np.uint64(30))) * _FIRST_MIX
     word = (word ^ (word >> np.uint64(27))) * _SECOND_MIX
     return np.uint64(word ^ (word >> np.uint64(31)))
 
 
 @inline
+def reserve(rng: Rng, count: int) -> np.uint64:
+    """Take `count` draws at once, for `uniform_at` to read in a loop that can be vectorised."""
+    counter = rng[0]
+    rng[0] = counter + np.uint64(count) * _STEP
+    return np.uint64(counter)
+
+
+@inline
+def uniform_at(reserved: np.uint64, index: int) -> float:
+    return float(np.int64(_word_at(reserved, index) >> np.uint64(11))) * 2.0**-53
+
+
+@inline
+def next_word(rng: Rng) -> np.uint64:
+    """64 random bits."""
+    return _word_at(reserve(rng, 1), 0)
+
+
+@inline
 def uniform(rng: Rng) -> float:
     """A number in [0, 1)."""
-    return float(np.int64(next_word(rng) >> np.uint64(11))) * 2.0**-53
+    return uniform_at(reserve(rng, 1), 0)
 
 
 @inline
@@ -66,8 +83,9 @@ def draw_distinct(rng: Rng, drawn: Ints, highest: int) -> None:
 def random_words(rng: Rng, count: int) -> Words:
     """An array of random words."""
     words = np.empty(count, np.uint64)
+    reserved = reserve(rng, count)
     for index in range(count):
-        words[index] = next_word(rng)
+        words[index] = _word_at(reserved, index)
     return words
 
 

@@ -1,6 +1,8 @@
 """Recorded rows, and their conversion to pandas and Arrow."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from math import prod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -31,12 +33,22 @@ def row_count(table: Table) -> int:
     return len(first.codes if isinstance(first, Labels) else first)
 
 
+@lru_cache(maxsize=4)
+def _categories(names: tuple[str, ...]) -> "pd.CategoricalDtype":
+    """Cached, as building one takes longer than ten generations of a small run."""
+    import pandas as pd
+
+    return pd.CategoricalDtype(pd.Index(names, dtype=str))
+
+
 def to_frame(table: Table) -> "pd.DataFrame":
     import pandas as pd
 
     def column(values: Array | Labels) -> Any:
         if isinstance(values, Labels):
-            return pd.Categorical.from_codes(values.codes, pd.Index(values.names, dtype=str))
+            return pd.Categorical.from_codes(
+                values.codes, dtype=_categories(tuple(values.names)), validate=False
+            )
         return values.copy()
 
     return pd.DataFrame({name: column(values) for name, values in table.items()}, copy=False)
@@ -58,7 +70,7 @@ class Rows:
     """A log of equally shaped rows that grows in blocks, so that kernels can write into it."""
 
     def __init__(self, shape: tuple[int, ...], dtype: Any = np.float64, fill: float = 0) -> None:
-        self._block_shape = (max(1, 2**14 // max(1, int(np.prod(shape)))), *shape)
+        self._block_shape = (max(1, 2**14 // max(1, prod(shape))), *shape)
         self._dtype, self._fill = dtype, fill
         self._blocks: list[Array] = [np.empty((0, *shape), dtype)]
         self._unused = iter(self._blocks[0])

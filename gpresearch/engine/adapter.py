@@ -10,7 +10,8 @@ from gpresearch.core.arrays import Ints
 from gpresearch.core.errors import SettingsError, UserCodeError, brief
 from gpresearch.core.population import Lineage, Population, Space
 from gpresearch.core.rng import Rng, below, seed_globals, shuffle
-from gpresearch.core.usercode import FAILURES, UserFunction, describe_failure
+from gpresearch.core.usercode import UserFunction
+from gpresearch.core.userfiles import FAILURES, describe_failure
 from gpresearch.engine.individuals import Individuals
 from gpresearch.selection import Selection
 

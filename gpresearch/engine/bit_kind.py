@@ -63,7 +63,9 @@ class BitKind:
         if takes_rate:
             mutation = replace(mutation, arguments={"indpb": rate} | mutation.arguments)
         elif not mutation.is_foreign and mutation.operator.rate is None:
-            mutation = replace(mutation, operator=mutation.operator.model_copy(update={"rate": rate}))
+            mutation = replace(
+                mutation, operator=mutation.operator.model_copy(update={"rate": rate})
+            )
         if law:
             mutation = replace(mutation, law=BitFlip(rate))
         return mutation, rate if law else None

@@ -3,10 +3,9 @@
 import hashlib
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sized
-from typing import Annotated, Any
+from typing import Any
 
 from deap.base import Toolbox
-from pydantic import Field
 
 from gpresearch.core.errors import SettingsError, suggest
 from gpresearch.core.settings import Settings, at_key
@@ -14,11 +13,9 @@ from gpresearch.engine import toolboxes
 from gpresearch.engine.execute import execute
 from gpresearch.engine.plan import Plan
 from gpresearch.engine.run import Run
-from gpresearch.engine.settings import Algorithm, Natural, Stop, Tracking
+from gpresearch.engine.settings import TABLES, Algorithm, Seed, Stop, Tracking
 from gpresearch.engine.state import State
 from gpresearch.problems import PROBLEMS
-
-Seed = Annotated[Natural, Field(lt=2**63)]
 
 
 class _Seeded(Settings):
@@ -88,8 +85,7 @@ def evolve(
 
 def split_keywords(settings: Mapping[str, Any]) -> tuple[Algorithm, Stop, Tracking]:
     """Deal keywords out to the tables that they belong to."""
-    models = (Algorithm, Stop, Tracking)
-    known = {key for model in models for key in model.model_fields}
+    known = {key for model in TABLES.values() for key in model.model_fields}
     for key in settings:
         if key not in known:
             others = ("seed", "schemata", "initial", "toolbox", "callback", "trace")

@@ -32,7 +32,11 @@ def execute(
     history, champions = History(), Champions(algorithm.hall_of_fame)
     profile = plan.kind.profile(detailed=plan.panel is not None)
     tracker = _tracker(plan, seed)
-    observers: list[Callable[[State], None]] = [history.observe, champions.observe, lambda now: profile.observe(now.population)]
+    observers: list[Callable[[State], None]] = [
+        history.observe,
+        champions.observe,
+        lambda now: profile.observe(now.population),
+    ]
     if tracker:
         observers.append(lambda now: tracker.observe(now.population))
     tracer = Trace(toolbox, plan) if trace else None

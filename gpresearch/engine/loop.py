@@ -25,8 +25,10 @@ def breed(
     # Parents come in pairs, so an odd brood has one slot too many until crossover is done.
     lineage = Lineage(parents, toolbox.select(rng, parents, count + count % 2))
     pool = parents.genomes.take(lineage.chosen)
-    watch(pool.head(count))
-    pool = toolbox.mate(rng, pool, lineage).head(count)
+    watch(pool.head(count) if count % 2 else pool)
+    pool = toolbox.mate(rng, pool, lineage)
+    if count % 2:
+        pool = pool.head(count)
     watch(pool)
     children = toolbox.mutate(rng, pool, lineage)
     watch(children)

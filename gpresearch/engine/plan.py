@@ -1,8 +1,9 @@
 """A checked configuration, ready to be run with any seed."""
 
+import copy
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,15 @@ from deap.base import Toolbox
 
 from gpresearch.core.errors import SettingsError
 from gpresearch.core.settings import at_key
-from gpresearch.core.usercode import load_file, with_paths
+from gpresearch.core.usercode import with_paths
+from gpresearch.core.userfiles import load_file
 from gpresearch.engine import loop, steps
 from gpresearch.engine.bit_kind import BitKind
 from gpresearch.engine.individuals import Individuals
 from gpresearch.engine.kind import Kind
 from gpresearch.engine.operators import Choice, choose
-from gpresearch.engine.settings import Algorithm, Stop, Tracking
-from gpresearch.problems import BitProblem, Problem
+from gpresearch.engine.settings import TABLES, Algorithm, Stop, Tracking
+from gpresearch.problems import PROBLEMS, BitProblem, Problem
 from gpresearch.schemata.tracker import Theory
 from gpresearch.selection import SELECTIONS
 
@@ -75,6 +77,25 @@ class Plan:
                 f"is {MAX_SCHEMA_ROWS:,}. Track fewer schemata, or stop sooner.",
                 "schemata",
             )
+
+    @classmethod
+    def from_spec(cls, spec: Mapping[str, Any]) -> "Plan":
+        """A plan from the tables of a study file."""
+        if "problem" not in spec:
+            raise SettingsError('required, for example: [problem] name = "onemax".', "problem")
+        with at_key("problem"):
+            problem = PROBLEMS.build(spec["problem"])
+        tables: list[Any] = []
+        for name, model in TABLES.items():
+            with at_key(name):
+                tables.append(model(**spec.get(name, {})))
+        return cls(problem, *tables)
+
+    def until(self, generation: int) -> "Plan":
+        """The same plan, stopping at this generation and for no other reason."""
+        plan = copy.copy(self)
+        plan.stop = Stop(generations=generation)
+        return plan
 
     @property
     def choices(self) -> tuple[Choice, ...]:
@@ -145,5 +166,4 @@ class Plan:
 
 
 def _digest_of_code(path: Path) -> str:
-    sources = sorted(load_file(path).sources.values())
-    return hashlib.sha256(b"\0".join(sources)).hexdigest()
+    return "+".join(sorted(load_file(path).hashes.values()))

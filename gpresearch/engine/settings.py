@@ -13,6 +13,7 @@ DEFAULT_GENERATIONS = 100
 GENERATIONS_FOR_A_TARGET = 100_000
 
 Natural = Annotated[Integer, Field(ge=0)]
+Seed = Annotated[Natural, Field(lt=2**63)]
 
 
 class Algorithm(Settings):
@@ -107,3 +108,6 @@ class Tracking(Settings):
         if self.replays == 1:
             raise SettingsError("a variance needs at least 2 replays; 0 turns them off.", "replays")
         return self
+
+
+TABLES: dict[str, type[Settings]] = {"algorithm": Algorithm, "stop": Stop, "schemata": Tracking}

@@ -10,7 +10,8 @@ from gpresearch.bits import BitStrings
 from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import UserCodeError, brief
 from gpresearch.core.settings import at_key
-from gpresearch.core.usercode import FAILURES, Function, describe_failure
+from gpresearch.core.usercode import Function
+from gpresearch.core.userfiles import FAILURES, describe_failure
 from gpresearch.problems.base import PROBLEMS, BitProblem
 from gpresearch.problems.returned import as_fitness, score_each
 

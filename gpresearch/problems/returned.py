@@ -7,7 +7,8 @@ import numpy as np
 
 from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import UserCodeError, brief
-from gpresearch.core.usercode import FAILURES, UserFunction, describe_failure
+from gpresearch.core.usercode import UserFunction
+from gpresearch.core.userfiles import FAILURES, describe_failure
 
 
 def score_each(function: UserFunction, inputs: Iterable[Any], show: Callable[[int], str]) -> Floats:

@@ -59,25 +59,31 @@ def _classify(
     `classes[i]` becomes individual i's class, if there is room for it.
     """
     size = count = len(chances)
-    if order > _MERGED_ORDER or 1 << order > size:
+    if order > _MERGED_ORDER or 1 << order > 4 * size:
         for individual in range(size):
             weights[_MASS, individual] = chances[individual]
         for individual in range(len(classes)):
             classes[individual] = individual
     else:
-        count = 1 << order
-        for code in range(4 * count):
-            work[code] = 0.0
+        for cell in range(4 << order):
+            work[cell] = 0.0
         # Four tallies for each class, so that a run of equal individuals is not one long chain.
         for individual in range(size):
-            cell = (genes[0, individual] << np.uint64(2)) + np.uint64(individual & 3)
-            work[cell] += chances[individual]
+            tally = (genes[0, individual] << np.uint64(2)) + np.uint64(individual & 3)
+            work[tally] += chances[individual]
         for individual in range(len(classes)):
             classes[individual] = genes[0, individual]
-        for code in range(count):
-            genes[0, code] = code
+        count = 0
+        for code in range(1 << order):
             cell = 4 * code
-            weights[_MASS, code] = work[cell] + work[cell + 1] + work[cell + 2] + work[cell + 3]
+            mass = work[cell] + work[cell + 1] + work[cell + 2] + work[cell + 3]
+            # An individual that is never picked may stand in any class.
+            work[code] = count if mass > 0 else 0
+            if mass > 0:
+                genes[0, count], weights[_MASS, count] = code, mass
+                count += 1
+        for individual in range(len(classes)):
+            classes[individual] = int(work[classes[individual]])
     whole = 0.0
     for each in range(count):
         whole += weights[_MASS, each]

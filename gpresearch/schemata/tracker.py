@@ -60,7 +60,7 @@ class SchemaTracker:
         elites: int,
     ) -> None:
         self._panel, self._theory, self._chances = panel, theory, chances
-        self._replay = replay
+        self._read, self._replay = panel.read, replay
         self._size, self._elites = population, elites
         width = len(panel.names)
         self._records = Rows((counting.FIELDS, width), fill=np.nan)
@@ -71,7 +71,7 @@ class SchemaTracker:
 
     def watch(self, pool: Any) -> None:
         """See the children after selection, then after crossover, then after mutation."""
-        self._stages.append(self._panel.read(pool))
+        self._stages.append(self._read(pool))
         self._last_seen = pool
 
     def observe(self, population: Population) -> None:
@@ -79,7 +79,7 @@ class SchemaTracker:
         if population.genomes is self._last_seen:
             reading = self._stages[-1]
         else:
-            reading = self._panel.read(population.genomes)
+            reading = self._read(population.genomes)
         if self._stages:
             selected, crossed, mutated = self._stages
             counting.account(selected, crossed, mutated, reading, self._ledger.add())
@@ -89,7 +89,7 @@ class SchemaTracker:
         chances = self._chances(population) if self._chances else None
         self._theory.predict(population, reading, chances, record)
         if self._replay:
-            shares = self._replay.measure(population, self._panel.read, self._replays.add())
+            shares = self._replay.measure(population, self._read, self._replays.add())
             chances = shares if chances is None else chances
         elif chances is None:
             chances = np.full(len(population), np.nan)
@@ -97,9 +97,7 @@ class SchemaTracker:
         counting.describe(reading, population.fitness, chances, elites, record)
 
     def tables(self) -> dict[str, Table]:
-        ledger = {
-            name: self._ledger.field(row) for row, name in enumerate(counting.LEDGER_COLUMNS)
-        }
+        ledger = {name: self._ledger.field(row) for row, name in enumerate(counting.LEDGER_COLUMNS)}
         count = self._records.field(counting.COUNT)
         next_count = np.full(len(count), np.nan)
         next_count[: len(ledger["selected"])] = count[len(self._panel.names) :]

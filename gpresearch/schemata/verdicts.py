@@ -120,7 +120,9 @@ def _by_schema(evidence: Evidence, test: str) -> tuple[pd.Index, Floats, Floats]
         tails = np.maximum(tails, ndtr(-np.abs(total) / np.sqrt(variance)))
     return sums.index, statistics, tails
 
+
 GUARD = True
+
 
 def _standardise(total: Any, run_squares: Any, squares: Any, runs: int) -> tuple[Array, Array]:
     """Student's t over the runs' sums, or with few runs the self-normalised Z; and its tail."""

@@ -10,7 +10,7 @@ from gpresearch.core.arrays import Floats, Ints
 from gpresearch.core.errors import SettingsError
 from gpresearch.core.jit import inline, kernel
 from gpresearch.core.population import Population
-from gpresearch.core.rng import Rng, below
+from gpresearch.core.rng import Rng, reserve, uniform_at
 from gpresearch.core.settings import Count, Number
 from gpresearch.selection.base import SELECTIONS, Selection, WheelSelection
 
@@ -114,14 +114,16 @@ def _tournament_chances(score: Floats, order: Ints, contestants: int) -> Floats:
 
 @kernel
 def _hold_tournaments(rng: Rng, score: Floats, contestants: int, count: int) -> Ints:
-    winners = np.empty(count, np.int64)
-    for pick in range(count):
-        winner = below(rng, len(score))
-        for _ in range(contestants - 1):
-            rival = below(rng, len(score))
-            # Arithmetic, not a branch: the outcome is a coin toss that no predictor can learn.
-            winner += (rival - winner) * (score[np.uint64(rival)] > score[np.uint64(winner)])
-        winners[pick] = winner
+    winners, rivals = np.empty(count, np.int64), np.empty(count, np.int64)
+    for contestant in range(contestants):
+        drawn, reserved = rivals if contestant else winners, reserve(rng, count)
+        for pick in range(count):
+            drawn[pick] = int(uniform_at(reserved, pick) * len(score))
+        for pick in range(count if contestant else 0):
+            # Masks, not a branch: the outcome is a coin toss that no predictor can learn.
+            winner, rival = winners[pick], rivals[pick]
+            beaten = np.int64(score[np.uint64(rival)] > score[np.uint64(winner)])
+            winners[pick] = winner ^ ((winner ^ rival) & -beaten)
     return winners
 
 

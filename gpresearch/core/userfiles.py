@@ -1,0 +1,132 @@
+"""Importing a user's Python file, and noting every local file that went into it."""
+
+import hashlib
+import importlib
+import os
+import sys
+import traceback
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from gpresearch.core.errors import SettingsError
+
+# A function that calls exit() has failed like any other.
+FAILURES = (Exception, SystemExit)
+
+_PREFIX = "_gpresearch_user_"
+_REHASHED_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class LoadedFile:
+    """An imported file, with the hashes of itself and of what it imported or read nearby."""
+
+    module: ModuleType
+    hashes: dict[Path, str]
+
+    def is_current(self) -> bool:
+        return all(path.is_file() and file_hash(path) == old for path, old in self.hashes.items())
+
+
+_loaded: dict[Path, LoadedFile] = {}
+_opened: list[list[str]] = []
+
+
+def file_hash(path: Path) -> str:
+    """SHA-256. A large file is hashed again only if its size or time has changed."""
+    status = path.stat()
+    hasher = _hash if status.st_size > _REHASHED_BYTES else _hash.__wrapped__
+    return hasher(path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=256)
+def _hash(path: Path, _size: int, _time: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def load_file(path: Path) -> LoadedFile:
+    """Import a file, once for each version of it. It can import the files beside it."""
+    path = path.resolve()
+    if path not in _loaded or not _loaded[path].is_current():
+        if not path.is_file():
+            raise SettingsError(f"there is no file {path}. Paths are relative to the study file.")
+        _loaded[path] = _import(path)
+    return _loaded[path]
+
+
+def _import(path: Path) -> LoadedFile:
+    name = _PREFIX + hashlib.sha256(bytes(path)).hexdigest()[:12]
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    # Another study's helper of the same name, or an older version, must not be picked up.
+    local_files = {file for loaded in _loaded.values() for file in loaded.hashes}
+    for key, file in _module_files().items():
+        if file in local_files and not key.startswith(_PREFIX):
+            del sys.modules[key]
+    before, folder, writes_bytecode = set(sys.modules), str(path.parent), sys.dont_write_bytecode
+    _listen_for_opened_files()
+    _opened.append([])
+    sys.path.insert(0, folder)
+    # A .pyc goes stale unnoticed when its source is edited twice within a second.
+    sys.dont_write_bytecode = True
+    importlib.invalidate_caches()
+    try:
+        exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+    except FAILURES as error:
+        raise SettingsError(f"importing {path.name} raised {describe_failure(error)}") from None
+    finally:
+        opened, sys.dont_write_bytecode = _opened.pop(), writes_bytecode
+        # Kept, at the lowest priority, for imports made inside functions.
+        sys.path[:] = [*(entry for entry in sys.path if entry != folder), folder]
+    files = {path, *_data_files(opened, path.parent)}
+    for key, file in _module_files().items():
+        top = path.parent / key.partition(".")[0]
+        if key not in before and (file == top.with_suffix(".py") or file.is_relative_to(top)):
+            files.add(file)
+    return LoadedFile(module, {file: file_hash(file) for file in sorted(files)})
+
+
+@cache
+def _listen_for_opened_files() -> None:
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and _opened and not isinstance(arguments[0], int):
+            if not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+                _opened[-1].append(os.fsdecode(arguments[0]))
+
+    sys.addaudithook(note)
+
+
+def _data_files(opened: list[str], folder: Path) -> list[Path]:
+    """Of the files read during an import, those reached from the user's own folders."""
+    files = []
+    for file in map(Path, opened):
+        inside = file.relative_to(folder) if file.is_relative_to(folder) else file
+        hidden = any(part != ".." and part[0] == "." for part in inside.parts)
+        installed = "site-packages" in file.parts or file.suffix in (".py", ".pyc")
+        if not (inside.is_absolute() or hidden or installed) and file.is_file():
+            files.append(file.resolve())
+    return files
+
+
+def _module_files() -> dict[str, Path]:
+    files = {
+        key: getattr(module, "__dict__", {}).get("__file__")
+        for key, module in list(sys.modules.items())
+    }
+    return {key: Path(file) for key, file in files.items() if isinstance(file, str)}
+
+
+def describe_failure(error: BaseException) -> str:
+    """An exception in one line, with the place in the user's code where it arose."""
+    package = str(Path(__file__).parents[1]) + os.sep
+    frames = traceback.extract_tb(error.__traceback__)
+    frames[:] = [frame for frame in frames if not frame.filename.startswith(package)]
+    text = f"{type(error).__name__}: {' '.join(str(error).split())}"
+    if not frames:
+        return text
+    last = [frame for frame in frames if frame.filename == frames[0].filename][-1]
+    return f"{text} ({Path(last.filename).name}, line {last.lineno})"

@@ -1,0 +1,54 @@
+"""The course of the runs, averaged over seeds."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from gpresearch.core.arrays import Floats
+from gpresearch.study.results import Results
+
+POINTS = 200
+
+
+def half_width(spread: Floats, samples: Floats) -> Floats:
+    """Of the 95% t interval of a mean; zero for one sample."""
+    with np.errstate(all="ignore"):
+        return np.where(samples > 1, stdtrit(samples - 1, 0.975) * spread / np.sqrt(samples), 0.0)
+
+
+def _carried(rows: pd.DataFrame, axis: str, columns: list[str], grid: Floats) -> Floats:
+    """Values by run, point of the grid and column. A run that has ended keeps its last."""
+    times, values = rows[axis].to_numpy(), rows[columns].to_numpy(np.float64)
+    spans = rows.groupby("run", observed=True, sort=False).indices.values()
+    return np.array(
+        [values[span[np.searchsorted(times[span], grid, side="right") - 1]] for span in spans]
+    )
+
+
+def _summary(values: Floats, grid: Floats) -> pd.DataFrame:
+    runs = pd.DataFrame(np.where(np.isfinite(values), values, np.nan))
+    mean = runs.mean().to_numpy()
+    margin = half_width(runs.std().to_numpy(), runs.count().to_numpy())
+    return pd.DataFrame({"time": grid, "mean": mean, "low": mean - margin, "high": mean + margin})
+
+
+def curves_of(results: Results, columns: list[str]) -> tuple[str, pd.DataFrame]:
+    """Each configuration's mean curves, and their axis.
+
+    That is the generation if it costs every configuration the same, and else the evaluations.
+    """
+    algorithms = {each.label: each.settings["algorithm"] for each in results.manifest.configs}
+    costs = {(each["population"], each["elites"]) for each in algorithms.values()}
+    axis, last = ("generation", "generations") if len(costs) == 1 else ("evaluations",) * 2
+    ends = results.runs.groupby("config")[last].max()
+    grids: dict[str, Floats] = {}
+    values: dict[str, list[Floats]] = {}
+    for label, rows in results.chunks("generations", [axis, *columns]):
+        grid = np.unique(np.linspace(rows[axis].iloc[0], ends[label], POINTS).round())
+        grids[label] = grid
+        values.setdefault(label, []).append(_carried(rows, axis, columns, grid))
+    return axis, pd.concat(
+        _summary(np.concatenate(chunks)[..., index], grids[label]).assign(config=label, of=column)
+        for label, chunks in values.items()
+        for index, column in enumerate(columns)
+    )

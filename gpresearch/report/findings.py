@@ -1,0 +1,172 @@
+"""The verdict in plain words, computed from the numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gpresearch.report.digest import Digest, slack
+from gpresearch.report.style import short_schema
+from gpresearch.schemata.verdicts import MIN_TRANSITIONS
+from gpresearch.study.results import Results
+
+_NAMED_CONFIGS = 3
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A headline, its mood (`good`, `bad` or `open`), and paragraphs that each have a lead."""
+
+    headline: str
+    mood: str
+    paragraphs: list[tuple[str, str]]
+
+
+def findings_of(results: Results, digests: list[Digest]) -> Findings:
+    bound, exact = (
+        results.verdicts[results.verdicts["hypothesis"] == name] for name in ("holland", "exact")
+    )
+    headline, mood = _headline(bound, exact, bool(digests))
+    paragraphs = []
+    if len(results.runs) < results.planned_runs:
+        paragraphs.append(
+            (
+                "Unfinished.",
+                f"Only {len(results.runs):,} of {results.planned_runs:,} runs are here, and the "
+                "tests assume that none was left out. Run the study again to finish it.",
+            )
+        )
+    if digests:
+        paragraphs.append(("The bound.", _about_bound(bound, digests)))
+        paragraphs.append(("How tight it is.", _about_slack(digests)))
+        paragraphs.append(("The exact expectation.", _about_exact(exact)))
+        paragraphs.append(("Replay.", _about_replay(results, exact)))
+    return Findings(headline, mood, [(lead, text) for lead, text in paragraphs if text])
+
+
+def _headline(bound: pd.DataFrame, exact: pd.DataFrame, tracked: bool) -> tuple[str, str]:
+    if bound["rejected"].any():
+        return f"The counts fall short of Holland's bound in {_share(bound, 'rejected')}.", "bad"
+    if exact["rejected"].any():
+        where = _share(exact, "rejected")
+        return f"The operators do not behave as their laws say in {where}.", "bad"
+    if not tracked:
+        return "No verdict: no schema was followed from one generation to the next.", "open"
+    if bound["inconclusive"].all():
+        return "No verdict on the schema theorem: these runs give too little to test.", "open"
+    some = " that could be tested" if bound["inconclusive"].any() else ""
+    where = f"every configuration{some}" if len(bound) > 1 else "these runs"
+    return f"The schema theorem holds in {where}, as far as the counts can tell.", "good"
+
+
+def _share(verdicts: pd.DataFrame, column: str) -> str:
+    if len(verdicts) == 1:
+        return "the one configuration"
+    return f"{verdicts[column].sum():,} of {len(verdicts):,} configurations"
+
+
+def _about_bound(bound: pd.DataFrame, digests: list[Digest]) -> str:
+    sentences = []
+    if bound["rejected"].any():
+        sentences.append(
+            f"Counts stay under the bound by more than chance allows: {_culprits(bound)}. The "
+            "theorem is proved, so these operators are not the ones that it assumes."
+        )
+    elif not bound["inconclusive"].all():
+        sentences.append(
+            "No tracked schema stays under Holland's bound by more than chance allows."
+        )
+    shapes = pd.concat([digest.shapes for digest in digests])
+    if counts := int(shapes["counts"].sum()):
+        sentences.append(
+            f"{shapes['below'].sum() / counts:.1%} of the {counts:,} single counts fell under it; "
+            "that alone says nothing, as the theorem bounds only their expectation."
+        )
+    return " ".join([*sentences, _about_inconclusive(bound)]).strip()
+
+
+def _about_slack(digests: list[Digest]) -> str:
+    shapes = pd.concat([digest.shapes for digest in digests]).groupby(level=[0, 1]).sum()
+    shapes = shapes[shapes["exact"] > 0]
+    if shapes.empty:
+        return ""
+    text = f"In all, the bound promises {1 - slack(shapes):.0%} of the expected instances."
+    by_shape = shapes.apply(slack, axis=1).rename(index=int)
+    by_shape.index = [
+        f"order {order} and defining length {length}" for order, length in shapes.index
+    ]
+    by_config = pd.Series({f"'{digest.label}'": slack(digest.shapes) for digest in digests})
+    for slacks, word in ((by_shape, "at"), (by_config.dropna(), "in")):
+        if np.ptp(slacks) >= 0.01:
+            text += (
+                f" It is tightest {word} {slacks.idxmin()} ({1 - slacks.min():.0%}), and loosest "
+                f"{word} {slacks.idxmax()} ({1 - slacks.max():.0%})."
+            )
+    return text
+
+
+def _about_exact(exact: pd.DataFrame) -> str:
+    text = ""
+    if exact["rejected"].any():
+        text = (
+            f"The counts depart from what the operators' laws predict: {_culprits(exact)}. One "
+            "fault moves several scores, so the strongest is only a hint at the cause."
+        )
+    elif not exact["inconclusive"].all():
+        text = (
+            "The counts agree with the exact expectation and its variance, over "
+            f"{exact.loc[~exact['inconclusive'], 'transitions'].sum():,} transitions. This is the "
+            "sharper test: a broken algorithm often passes the bound, and rarely passes this."
+        )
+    return f"{text} {_about_inconclusive(exact)}".strip()
+
+
+def _about_inconclusive(verdicts: pd.DataFrame) -> str:
+    if not verdicts["inconclusive"].any():
+        return ""
+    return (
+        f"There is no verdict for {_share(verdicts, 'inconclusive')}: a test needs "
+        f"{MIN_TRANSITIONS} transitions in which a count has a predicted variance of at least 1. "
+        "Add seeds, enlarge the population, or track commoner schemata."
+    )
+
+
+def _about_replay(results: Results, exact: pd.DataFrame) -> str:
+    lawless = [config for config in results.manifest.configs if config.without_law]
+    sentences = []
+    if (exact["source"] == "replay").any():
+        sentences.append(
+            f"In {_share(exact.assign(replayed=exact['source'] == 'replay'), 'replayed')}, "
+            "expectations or variances come from breeding each generation again."
+        )
+    if lawless:
+        roles = " and ".join(dict.fromkeys(role for each in lawless for role in each.without_law))
+        sentences.append(
+            f"No law is declared for {roles}. Replay runs an operator's own code, so it cannot "
+            "find that operator's bugs; claim a law with behaves_as to test it. The bound assumes "
+            "the worst of a crossover or mutation without one."
+        )
+    if any(config.settings["schemata"]["replays"] == 0 for config in lawless):
+        sentences.append("Nothing is predicted without replay: name schemata, or set replays.")
+    return " ".join(sentences)
+
+
+def _culprits(verdicts: pd.DataFrame) -> str:
+    rejected = verdicts[verdicts["rejected"]].sort_values("p_value", kind="stable")
+    named = [
+        f"'{row['config']}' ({p_text(row['p_value'])}; {strongest_text(row)})"
+        for _, row in rejected.head(_NAMED_CONFIGS).iterrows()
+    ]
+    more = len(rejected) - len(named)
+    return ", ".join(named) + (f" and {more:,} more" if more else "")
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.2g}"
+
+
+def strongest_text(verdict: pd.Series) -> str:
+    if not np.isfinite(verdict["statistic"]):
+        return str(verdict["strongest"])
+    direction = "high" if verdict["statistic"] > 0 else "low"
+    return f"{short_schema(verdict['strongest'])} too {direction}"

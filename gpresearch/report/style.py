@@ -1,0 +1,100 @@
+"""What all figures share: type, colours, labels and layout."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib as mpl
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+WIDTH = 7.2
+MAX_PANELS = 12
+
+_COLOURBLIND = sns.color_palette("colorblind")
+OBSERVED, EXACT, BOUND = "0.15", _COLOURBLIND[0], _COLOURBLIND[3]
+
+
+@dataclass(frozen=True)
+class Plate:
+    """A figure, the name of its files, and what the page says about it."""
+
+    name: str
+    heading: str
+    caption: str
+    figure: Figure
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    settings: Any = {
+        **sns.axes_style("ticks"),
+        **sns.plotting_context("paper", font_scale=0.9),
+        "font.sans-serif": ["DejaVu Sans"],  # comes with matplotlib, so it is the same everywhere
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlesize": 8,
+        "legend.frameon": False,
+        "figure.labelsize": 9,
+        "pdf.fonttype": 42,
+        "text.parse_math": False,  # a $ in a user's label stays a $
+        "text.usetex": False,
+    }
+    with mpl.rc_context(settings):
+        yield
+
+
+def colours_of(labels: Sequence[str]) -> dict[str, Any]:
+    """One colour for each of a study's configurations, the same in every figure."""
+    palette = _COLOURBLIND if len(labels) <= 10 else sns.color_palette("husl", len(labels))
+    return dict(zip(labels, palette, strict=False))
+
+
+def order_colours(orders: Sequence[int]) -> dict[int, Any]:
+    distinct = sorted(set(orders))
+    return dict(zip(distinct, sns.color_palette("viridis", len(distinct)), strict=True))
+
+
+def panels(
+    count: int, height: float, extra: float = 0.0, **shared: Any
+) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` axes, each row of them `height` inches high, and room for a legend."""
+    columns = count if count <= 4 else 3 if count in (5, 6, 9) else 4
+    rows = -(-count // columns)
+    figure = Figure(
+        (WIDTH, rows * height * (1.4 if columns < 3 else 1) + extra), layout="constrained"
+    )
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for unused in range(count, len(axes)):
+        axes[unused].remove()
+        axes[unused - columns].tick_params(labelbottom=True)
+    return figure, axes[:count]
+
+
+def legend_shape(labels: Sequence[str]) -> tuple[int, float]:
+    """How many columns a legend of these labels can have, and its height in inches."""
+    lines = [wrapped(label, 60).splitlines() for label in labels]
+    longest = max(len(line) for label in lines for line in label)
+    columns = max(1, min(len(labels), 5, int(115 / (longest + 8))))
+    return columns, 0.2 + 0.17 * -(-len(labels) // columns) * max(map(len, lines))
+
+
+def legend(figure: Figure, handles: dict[str, Any], title: str | None = None) -> None:
+    labels = [wrapped(label, 60) for label in handles]
+    columns, _ = legend_shape(list(handles))
+    figure.legend(
+        list(handles.values()), labels, loc="outside upper center", ncols=columns, title=title
+    )
+
+
+def wrapped(label: str, width: int) -> str:
+    return textwrap.fill(label, width, max_lines=4, placeholder="\N{HORIZONTAL ELLIPSIS}") or " "
+
+
+def short_schema(pattern: str) -> str:
+    """Runs of one letter as in a regular expression: `1{8}*{56}`."""
+    return re.sub(r"([01*])\1{4,}", lambda run: f"{run[1]}{{{len(run[0])}}}", pattern)

@@ -1,0 +1,93 @@
+"""The report's tables, as text ready to show."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gpresearch.report.digest import Digest, slack
+from gpresearch.report.findings import p_text
+from gpresearch.study.document import as_text
+from gpresearch.study.results import Results
+
+
+def verdict_rows(results: Results, digests: list[Digest]) -> pd.DataFrame:
+    verdicts = results.verdicts.set_index(["config", "hypothesis"])
+    rows = []
+    for digest in digests:
+        bound, exact = (verdicts.loc[digest.label, name] for name in ("holland", "exact"))
+        counts = digest.shapes["counts"].sum()
+        rows.append(
+            {
+                "configuration": digest.label,
+                "Holland's bound": _outcome(bound),
+                "exact expectation": _outcome(exact),
+                "from": exact["source"],
+                "transitions": f"{exact['transitions']:,}",
+                "slack": _percent(slack(digest.shapes)),
+                "counts under the bound": _percent(
+                    digest.shapes["below"].sum() / counts if counts else np.nan
+                ),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _outcome(verdict: Any) -> str:
+    if verdict["inconclusive"]:
+        return "inconclusive"
+    return f"{'rejected' if verdict['rejected'] else 'consistent'} ({p_text(verdict['p_value'])})"
+
+
+def _percent(share: float) -> str:
+    return "-" if np.isnan(share) else f"{share:z.1%}"
+
+
+def outcome_rows(results: Results) -> pd.DataFrame:
+    configs = {config.label: config for config in results.manifest.configs}
+    rows = []
+    for label, runs in results.runs.groupby("config", sort=False):
+        config = configs[str(label)]
+        ranked = runs.sort_values("best_fitness", ascending=config.minimize, kind="stable")
+        fitness, reasons = ranked["best_fitness"], runs["stopped_by"].value_counts(sort=False)
+        with np.errstate(all="ignore"):
+            mean, spread = fitness.mean(skipna=False), fitness.std(skipna=False)
+        rows.append(
+            {
+                "configuration": label,
+                "runs": f"{len(runs):,}",
+                "best fitness, mean \N{PLUS-MINUS SIGN} sd": f"{mean:.5g}"
+                + (f" \N{PLUS-MINUS SIGN} {spread:.3g}" if len(runs) > 1 else ""),
+                "best of all": f"{fitness.iloc[0]:.6g}",
+                "reached the optimum": "-"
+                if config.optimum is None
+                else f"{(fitness == config.optimum).sum():,}",
+                "mean evaluations": f"{runs['evaluations'].mean():,.0f}",
+                "stopped by": ", ".join(f"{why} ({count:,})" for why, count in reasons.items()),
+                "best individual": ranked["best"].iloc[0],
+            }
+        )
+    table = pd.DataFrame(rows)
+    return table.loc[:, (table != "-").any()]
+
+
+def setting_rows(results: Results) -> tuple[dict[str, str], pd.DataFrame]:
+    """The settings that all configurations share, and a table of those that differ."""
+    table = pd.DataFrame(
+        {
+            "configuration": config.label,
+            "problem": as_text(config.settings["problem"]),
+            **{
+                key if section == "algorithm" else f"{section}.{key}": _setting(key, value)
+                for section in ("algorithm", "stop", "schemata")
+                for key, value in config.settings[section].items()
+            },
+        }
+        for config in results.manifest.configs
+    ).fillna("-")
+    shared = [key for key in table.columns[1:] if table[key].nunique() == 1]
+    return {key: table[key][0] for key in shared}, table.drop(columns=shared)
+
+
+def _setting(key: str, value: Any) -> str:
+    return f"{len(value):,} schemata" if key == "track" else as_text(value)

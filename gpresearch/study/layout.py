@@ -1,0 +1,74 @@
+"""The format of a result folder; docs/results.md describes it."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from gpresearch.core.errors import UserError
+
+FORMAT_VERSION = 1
+
+MANIFEST = "manifest.json"
+RESOLVED_STUDY = "study.toml"
+CODE = "code"
+PARTS = "parts"
+
+
+class StoredConfig(BaseModel):
+    label: str
+    variant: str
+    swept: dict[str, Any]
+    settings: dict[str, Any]
+    """Every setting, with paths relative to the result folder."""
+    minimize: bool
+    optimum: float | None
+    without_law: list[str]
+    """The roles of the operators that declare no law."""
+    runs: list[str]
+    """The id of the run for each of the study's seeds."""
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    title: str
+    seeds: list[int]
+    level: float
+    configs: list[StoredConfig]
+    files: dict[str, str]
+    """The SHA-256 of each copied file."""
+    versions: dict[str, str]
+    platform: str
+    git_commit: str | None
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise UserError(f"{folder} holds no results: it has no {MANIFEST}.")
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format_version"] > FORMAT_VERSION:
+            raise UserError(
+                f"{folder} has format version {content['format_version']}, and this gpresearch "
+                f"reads up to {FORMAT_VERSION}. Upgrade gpresearch."
+            )
+        return Manifest.model_validate(content)
+    except (ValueError, KeyError, TypeError) as error:
+        cause = str(error).splitlines()[0]
+        raise UserError(f"{path} is damaged, or is not ours: {cause}") from None
+
+
+def part_folders(folder: Path) -> list[Path]:
+    """The published parts. One that is still being written has a name starting with a dot."""
+    return sorted(path for path in (folder / PARTS).glob("[!.]*") if path.is_dir())
+
+
+def publish(path: Path, content: bytes) -> None:
+    """Write a file so that it appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.write_bytes(content)
+    draft.replace(path)

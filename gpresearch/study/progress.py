@@ -1,0 +1,41 @@
+"""The progress bar of a study, on standard error."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich import progress
+from rich.console import Console
+
+from gpresearch.core.jit import cache_is_cold
+from gpresearch.study.design import Study
+from gpresearch.study.running import Progress
+
+
+@contextmanager
+def progress_bar(study: Study) -> Iterator[Progress]:
+    console = Console(stderr=True, markup=False, highlight=False)
+    bar = progress.Progress(
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("runs"),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+        console=console,
+        redirect_stdout=False,
+    )
+    task = bar.add_task("")
+
+    def show(done: int, total: int) -> None:
+        if not bar.live.is_started:
+            kept = f"; {done:,} are stored already" if done else ""
+            console.print(f"{study.title}: {total:,} runs{kept}.", soft_wrap=True)
+            if cache_is_cold() and done < total:
+                console.print("Compiling, which takes about 20 seconds the first time.")
+            bar.start()
+        bar.update(task, completed=done, total=total)
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,127 @@
+"""Running a study's runs, here or on worker processes, and storing them as they finish."""
+
+import json
+import warnings
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import joblib
+
+from gpresearch.core.errors import SettingsError, UserCodeError, UserError
+from gpresearch.core.tables import Table
+from gpresearch.engine.execute import execute
+from gpresearch.engine.plan import Plan
+from gpresearch.study import store
+from gpresearch.study.design import Config, Study
+from gpresearch.study.results import Results
+
+# Below this many evaluations of compiled code, starting workers costs more than it saves.
+_WORTH_WORKERS = 30_000_000
+
+Progress = Callable[[int, int], None]
+
+
+class Job(NamedTuple):
+    config: Config
+    seed: int
+    run_id: str
+
+
+Outcome = tuple[dict[str, Any], dict[str, Table]] | UserError
+
+
+def run_study(
+    study: Study, folder: Path, jobs: int | None = None, progress: Progress | None = None
+) -> Results:
+    """Do the runs that the folder lacks. `progress` hears how many are finished, of how many."""
+    if jobs is not None and jobs < 1 and jobs != -1:
+        raise SettingsError(f"should be at least 1, or -1 for all cores, got {jobs}.", "--jobs")
+    finished = store.prepare(folder, study)
+    pending = [
+        Job(config, seed, run_id)
+        for config in study.configs
+        for seed, run_id in zip(study.seeds, study.run_ids(config), strict=True)
+        if run_id not in finished
+    ]
+    done, total = len(finished), len(finished) + len(pending)
+    report = progress or (lambda _done, _total: None)
+    report(done, total)
+    writer = store.PartWriter(folder)
+    try:
+        with closing(_outcomes(study, pending, _worker_count(jobs, pending))) as outcomes:
+            for job, outcome in zip(pending, outcomes, strict=True):
+                if isinstance(outcome, UserError):
+                    raise UserCodeError(
+                        f"configuration '{job.config.label}', {outcome}\n"
+                        f"{done:,} of {total:,} runs had finished, and are kept in {folder}."
+                    ) from outcome.__cause__
+                writer.add(*outcome)
+                report(done := done + 1, total)
+    finally:
+        writer.flush()
+    return Results(folder)
+
+
+def _worker_count(jobs: int | None, pending: list[Job]) -> int:
+    if jobs is None and sum(_rough_cost(job.config.plan) for job in pending) < _WORTH_WORKERS:
+        return 1
+    return min(joblib.effective_n_jobs(jobs or -1), len(pending))  # type: ignore[no-any-return]
+
+
+def _rough_cost(plan: Plan) -> int:
+    generations = plan.stop.generations or 1000
+    per_individual = 50 if plan.runs_user_code else 1
+    schemata = len(plan.panel.names) if plan.panel else 0
+    return plan.algorithm.population * generations * (per_individual + schemata // 25)
+
+
+def _outcomes(study: Study, pending: list[Job], workers: int) -> Generator[Outcome, None, None]:
+    """One for each job, in order."""
+    if workers <= 1:
+        for job in pending:
+            yield _attempt(job.config.plan, job.seed, job.run_id)
+        return
+    _compile_for(pending)
+    shared = {
+        config.label: (json.dumps(config.plan.spec()), study.context(config), config.plan.run_id(0))
+        for config in study.configs
+    }
+    attempt = joblib.delayed(_attempt_in_worker)
+    calls = (attempt(*shared[job.config.label], job.seed, job.run_id) for job in pending)
+    with warnings.catch_warnings():
+        # Stopping early is deliberate; joblib would warn of the results that go unused.
+        warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
+        yield from joblib.Parallel(workers, return_as="generator", max_nbytes=None)(calls)
+
+
+def _compile_for(pending: list[Job]) -> None:
+    """Fill the kernel cache with one tiny generation, or every worker would compile it all."""
+    spec = pending[0].config.plan.spec()
+    spec["algorithm"] |= {"population": 4, "elites": min(spec["algorithm"]["elites"], 1)}
+    with suppress(UserError):  # it will come up again in a real run, with that run's name
+        execute(Plan.from_spec(spec | {"stop": {"generations": 1}}), 0, "")
+
+
+def _attempt(plan: Plan, seed: int, run_id: str) -> Outcome:
+    """A failure is returned, not raised, so that the runs sent along with it are not lost."""
+    try:
+        run = execute(plan, seed, run_id)
+    except UserError as error:
+        return error
+    return run.summary(), run.tables
+
+
+def _attempt_in_worker(spec: str, context: str, first_id: str, seed: int, run_id: str) -> Outcome:
+    plan = _plan_from(spec, first_id)
+    if plan.run_id(seed, context) != run_id:
+        return UserError("its code or data changed while the study was running.")
+    return _attempt(plan, seed, run_id)
+
+
+@lru_cache(maxsize=4)
+def _plan_from(spec: str, _first_id: str) -> Plan:
+    """The id keeps apart two versions of a user's code, as workers outlive a study."""
+    return Plan.from_spec(json.loads(spec))
