@@ -46,7 +46,7 @@ def _flip(rng: Rng, words: Words, length: int, rate: float, chance: float) -> No
     position = _gap(rng, scale)
     decided, mutates = -1, True
     while position < len(words) * length:
-        row = np.int64(np.uint64(position) // np.uint64(length))
+        row = int(np.int64(np.uint64(position) // np.uint64(length)))
         locus = np.uint64(position - row * length)
         if chance < 1 and row != decided:
             decided, mutates = row, uniform(rng) < chance

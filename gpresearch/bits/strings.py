@@ -145,7 +145,7 @@ def count_alleles(words: Words, ones: Array) -> float:
         total = totals[locus >> 6, locus & 63]
         ones[locus] = total
         differing += total * (size - total)
-    return 2.0 * differing / (len(ones) * size * max(size - 1, 1))
+    return 2.0 * differing / float(len(ones) * size * max(size - 1, 1))
 
 
 @kernel

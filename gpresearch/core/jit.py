@@ -58,7 +58,7 @@ def inline(function: F) -> F:
     return cast(F, numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function))
 
 
-class _Compiling(event.Listener):  # type: ignore[misc]
+class _Compiling(event.Listener):
     """Adds up the time that numba spends compiling kernels, or loading them from disk."""
 
     depth = 0

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Labels(NamedTuple):
-    """A column of few distinct texts, each stored once."""
+    """A column of few distinct texts, each stored once. The code -1 marks a missing value."""
 
     codes: Array
     names: Sequence[str]
@@ -60,7 +60,9 @@ def to_arrow(table: Table) -> "pa.Table":
     def column(values: Array | Labels) -> Any:
         if isinstance(values, Labels):
             codes = values.codes.astype(np.int32, copy=False)
-            return pa.DictionaryArray.from_arrays(codes, pa.array(values.names, pa.string()))
+            return pa.DictionaryArray.from_arrays(
+                codes, pa.array(values.names, pa.string()), mask=codes < 0
+            )
         return pa.array(values)
 
     return pa.table({name: column(values) for name, values in table.items()})

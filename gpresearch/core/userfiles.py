@@ -93,9 +93,10 @@ def _import(path: Path) -> LoadedFile:
 @cache
 def _listen_for_opened_files() -> None:
     def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and _opened and not isinstance(arguments[0], int):
-            if not arguments[2] & (os.O_WRONLY | os.O_RDWR):
-                _opened[-1].append(os.fsdecode(arguments[0]))
+        if event == "open" and _opened:
+            file, _, flags = arguments
+            if not (isinstance(file, int) or flags & (os.O_WRONLY | os.O_RDWR)):
+                _opened[-1].append(os.fsdecode(file))
 
     sys.addaudithook(note)
 

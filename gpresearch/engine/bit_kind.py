@@ -38,9 +38,9 @@ class BitKind:
                 "population",
             )
         with at_key("crossover"):
-            crossover = choose("crossover", algorithm.crossover or "one_point", CROSSOVERS)
+            crossover = choose("crossover", algorithm.crossover, CROSSOVERS, "one_point")
         with at_key("mutation"):
-            mutation = choose("mutation", algorithm.mutation or "bit_flip", MUTATIONS)
+            mutation = choose("mutation", algorithm.mutation, MUTATIONS, "bit_flip")
         mutation, rate = self._with_rate(mutation, algorithm.mutation_rate)
         chance = 1.0 if algorithm.mutation_probability is None else algorithm.mutation_probability
         # One bit has nowhere to be cut, and DEAP's crossovers raise on it.
@@ -67,7 +67,7 @@ class BitKind:
                 mutation, operator=mutation.operator.model_copy(update={"rate": rate})
             )
         if law:
-            mutation = replace(mutation, law=BitFlip(rate))
+            mutation = replace(mutation, law=BitFlip(rate=rate))
         return mutation, rate if law else None
 
     def panel(self, tracking: Tracking, population: int) -> BitPanel | None:

@@ -58,12 +58,10 @@ def evolve(
     if toolbox is not None:
         settings = toolboxes.operators_in(toolbox) | settings
     first: Any = initial if initial is None or isinstance(initial, Sized) else list(initial)
-    if first is not None:
-        if len(first) == 0 or settings.setdefault("population", len(first)) != len(first):
-            raise SettingsError(
-                f"has {len(first)} individuals, but population is {settings.get('population')}.",
-                "initial",
-            )
+    if first is not None and not 0 < len(first) == settings.setdefault("population", len(first)):
+        raise SettingsError(
+            f"has {len(first)} individuals, but population is {settings['population']}.", "initial"
+        )
     algorithm, stop, tracking = split_keywords(settings)
     if first is None and toolbox is not None:
         first = toolboxes.first_population(toolbox, algorithm.population, seed)

@@ -75,9 +75,9 @@ class Choice:
         return AdaptedSelection(function, individuals, Roulette() if is_wheel else None)
 
 
-def choose(role: str, spec: Any, registry: Registry[Any]) -> Choice:
+def choose(role: str, spec: Any, registry: Registry[Any], default: Any = None) -> Choice:
     """Resolve a name, a table, a part, a function or an `Operator`."""
-    target, claim, arguments = _unwrap(spec)
+    target, claim, arguments = _unwrap(default if spec is None else spec)
     with at_key("behaves_as"):
         law = None if claim is None else registry.build(claim)
     if isinstance(target, Part):

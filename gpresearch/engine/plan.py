@@ -57,7 +57,7 @@ class Plan:
             with at_key("selection"):
                 self.selection = choose("selection", algorithm.selection, SELECTIONS)
             self.variations = self.kind.variations(algorithm)
-            self._operators = {}
+            self._operators: dict[str, Any] = {}
             for choice in self.choices:
                 with at_key(choice.role):
                     runnable = choice.runnable(problem.space, ours, self.individuals)

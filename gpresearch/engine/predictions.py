@@ -5,15 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import SettingsError, brief
 from gpresearch.engine.evolve import evolve
+from gpresearch.engine.plan import Plan
 from gpresearch.engine.run import Run
 from gpresearch.problems import BitProblem
+from gpresearch.schemata.bit_theory import BitTheory
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,6 +28,10 @@ class Expectation:
     count: int
     mean_fitness: float
     holland: float
+    product: float
+    """The bound with the chances of surviving crossover and mutation multiplied."""
+    whitley: float
+    """The product bound, sparing mates that are both instances. NaN if mates are dependent."""
     exact: float
     variance: float
     source: str
@@ -75,7 +81,7 @@ def expectation(
             "fitness",
         ) from None
     run = evolve(
-        _Scored(length, values=values, minimize=minimize),
+        _Scored(length=length, values=values, minimize=minimize),
         initial=population,
         schemata=[schema],
         generations=0,
@@ -85,7 +91,20 @@ def expectation(
         **settings,
     )
     row = run.schemata.to_dict("records")[0]
+    row["product"], row["whitley"] = _tighter_bounds(run.plan, row)
     return Expectation(**{name: row[name] for name in Expectation.__dataclass_fields__})
+
+
+def _tighter_bounds(plan: Plan, row: dict[str, Any]) -> tuple[float, float]:
+    theory, bred = cast(BitTheory, plan.theory), plan.algorithm.children
+    selected = row["selection_effect"] + bred / plan.algorithm.population * row["count"]
+    elites = row["holland"] - selected * theory.survival[0]
+    laws, parted = theory.laws, theory.laws.crossover_rate * theory.disruption[0]
+    flip_rate = 1.0 if laws.flip_rate is None else laws.flip_rate
+    unmutated = selected * (1 - laws.mutation_probability * (1 - (1 - flip_rate) ** row["order"]))
+    applies = plan.selection.law and laws.masks and not laws.universal
+    whitley = elites + unmutated * (1 - parted * (1 - selected / bred)) if applies else np.nan
+    return float(elites + unmutated * (1 - parted)), float(whitley)
 
 
 def verdicts(runs: Run | Iterable[Run], level: float = 0.05) -> "pd.DataFrame":

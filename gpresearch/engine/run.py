@@ -45,8 +45,7 @@ class Run:
         self.best_fitness, self.last_generation = state.best_fitness, state.generation
         self.evaluations, self.fitness_calls = state.evaluations, state.budget.fitness_calls
         self.seconds = state.seconds
-        self._individuals, self._champions = plan.individuals, champions
-        self._hall_size = plan.algorithm.hall_of_fame
+        self.plan, self._champions = plan, champions
         self.tables = {
             name: {"run": Labels.constant(run_id, row_count(table)), **table}
             for name, table in tables.items()
@@ -79,7 +78,7 @@ class Run:
 
     @cached_property
     def hall_of_fame(self) -> HallOfFame:
-        hall = HallOfFame(self._hall_size)
+        hall = HallOfFame(self.plan.algorithm.hall_of_fame)
         # DEAP puts a newcomer ahead of its equals, so the first seen goes in last.
         for individual in self._as_individuals(self._champions)[::-1]:
             hall.insert(individual)
@@ -88,16 +87,16 @@ class Run:
     @cached_property
     def population(self) -> list[Any]:
         """The last generation."""
-        return self._individuals.of(self.genomes, self.fitness)
+        return self.plan.individuals.of(self.genomes, self.fitness)
 
     def _as_individuals(self, population: Population) -> list[Any]:
-        return self._individuals.of(population.genomes, population.fitness)
+        return self.plan.individuals.of(population.genomes, population.fitness)
 
     @cached_property
     def logbook(self) -> Logbook:
         table: dict[str, Any] = self.tables["generations"]
         extremes = [table["worst_fitness"], table["best_fitness"]]
-        lowest, highest = extremes[::-1] if self._individuals.minimize else extremes
+        lowest, highest = extremes[::-1] if self.plan.individuals.minimize else extremes
         columns = {
             "gen": table["generation"],
             "nevals": np.diff(table["fitness_calls"], prepend=0),

@@ -38,7 +38,7 @@ def problem_in(toolbox: Toolbox | None, sample: Any) -> Problem:
         )
     evaluate, make = find_function(vars(toolbox)["evaluate"]), type(sample)
     fitness = UserFunction(lambda bits: evaluate.call(make(bits.tolist())), evaluate.reference)
-    return BitString(len(sample), fitness, minimize=sample.fitness.weights[0] < 0)
+    return BitString(length=len(sample), fitness=fitness, minimize=sample.fitness.weights[0] < 0)
 
 
 def class_of(sample: Any, problem: Problem) -> type | None:

@@ -14,11 +14,12 @@ from gpresearch.report import style
 from gpresearch.report.curves import half_width
 from gpresearch.report.digest import Digest, spread_evenly
 
-_NOTATION = "In the titles, *{8} stands for eight wildcards; o is the order, d the defining length."
+_GENERATIONS_OF_ONE_RUN = 60
+_NOTATION = "Titles give the fixed bits and their places, the order o and the defining length d."
 _COUNT: dict[str, Any] = {
     "color": style.OBSERVED,
     "marker": "o",
-    "markersize": 1.8,
+    "markersize": 2.2,
     "linestyle": "",
 }
 _BELOW: dict[str, Any] = {"color": style.BOUND, "marker": "v", "markersize": 3.2, "linestyle": ""}
@@ -39,7 +40,7 @@ def mean_counts(digest: Digest) -> style.Plate:
         "Counts against the bound and the expectation",
         f"m(H,t) in the configuration '{digest.label}', averaged over the runs that reached each "
         "generation. Both predictions are made from the generation before. The theorem says that "
-        f"the solid line never falls under the dashed one. {_NOTATION}",
+        f"the expectation never falls under the bound. {_NOTATION}",
         figure,
     )
 
@@ -68,10 +69,12 @@ def counts_by_config(digests: list[Digest]) -> style.Plate | None:
 
 
 def one_run(digest: Digest) -> style.Plate:
-    schemata = spread_evenly(list(digest.featured.index[::-1]), 6)[::-1]
+    varied = digest.featured.drop_duplicates()
+    schemata = spread_evenly(list((varied if len(varied) > 2 else digest.featured).index), 6)
     figure, axes = style.panels(len(schemata), 1.8, 0.6, sharex=True)
     for ax, schema in zip(axes, schemata, strict=True):
         rows = digest.first_run[digest.first_run["schema"] == schema].set_index("generation")
+        rows = rows.head(_GENERATIONS_OF_ONE_RUN)
         _draw_predictions(ax, rows, rows["exact"], 2 * np.sqrt(rows["variance"]), style.EXACT)
         below = rows["next_count"] < rows["holland"] - 1e-9
         for chosen, look in ((~below, _COUNT), (below, _BELOW)):
@@ -88,7 +91,8 @@ def one_run(digest: Digest) -> style.Plate:
     return style.Plate(
         "one-run",
         "A single run",
-        f"The first run of '{digest.label}'. Counts scatter round the exact expectation, so where "
+        f"The start of the first run of '{digest.label}'. "
+        "Counts scatter round the exact expectation, so where "
         "the bound is tight they often fall under it. That is no violation of the theorem.",
         figure,
     )
@@ -96,7 +100,7 @@ def one_run(digest: Digest) -> style.Plate:
 
 def _title(digest: Digest, schema: str) -> str:
     order, length = digest.featured.loc[schema]
-    return f"{style.wrapped(style.short_schema(schema), 30)}\no = {order}, d = {length}"
+    return f"{style.wrapped(style.short_schema(schema), 22)}\no = {order}, d = {length}"
 
 
 def _draw_means(ax: Axes, sums: pd.DataFrame) -> None:
@@ -106,7 +110,7 @@ def _draw_means(ax: Axes, sums: pd.DataFrame) -> None:
         variance = (means["next_square"] - means["next_count"] ** 2).clip(0) * runs / (runs - 1)
     margin = half_width(np.sqrt(variance.to_numpy()), runs)
     _draw_predictions(ax, means, means["next_count"], margin, style.OBSERVED)
-    ax.plot(means.index + 1, means["next_count"], **_COUNT, markevery=max(1, len(means) // 50))
+    ax.plot(means.index + 1, means["next_count"], **_COUNT, markevery=-(-len(means) // 17))
 
 
 def _draw_predictions(ax: Axes, rows: pd.DataFrame, centre: Any, margin: Any, colour: Any) -> None:

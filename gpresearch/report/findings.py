@@ -169,4 +169,5 @@ def strongest_text(verdict: pd.Series) -> str:
     if not np.isfinite(verdict["statistic"]):
         return str(verdict["strongest"])
     direction = "high" if verdict["statistic"] > 0 else "low"
-    return f"{short_schema(verdict['strongest'])} too {direction}"
+    score, _, schema = verdict["strongest"].partition(" ")
+    return f"{score} {short_schema(schema) if schema else 'score'} too {direction}"

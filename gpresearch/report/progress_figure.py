@@ -9,6 +9,7 @@ from gpresearch.report import style
 from gpresearch.report.curves import curves_of
 from gpresearch.study.results import Results
 
+_DASHES = ((1, 0), (1, 0), (1, 0), (1, 0), (3, 1), (3, 1), (1, 1), (1, 1))
 _MEASURES = {
     "best_so_far": "best fitness so far",
     "mean_fitness": "mean fitness",
@@ -19,6 +20,7 @@ _MEASURES = {
 def progress(results: Results, colours: dict[str, Any]) -> style.Plate:
     axis, curves = curves_of(results, list(_MEASURES))
     labels = list(dict.fromkeys(curves["config"]))
+    dashes = {label: _DASHES[index % len(_DASHES)] for index, label in enumerate(colours)}
     figure, axes = style.panels(len(_MEASURES), 2.3, style.legend_shape(labels)[1])
     for ax, (column, name) in zip(axes, _MEASURES.items(), strict=True):
         own = curves[curves["of"] == column].reset_index()
@@ -30,6 +32,8 @@ def progress(results: Results, colours: dict[str, Any]) -> style.Plate:
                 y="mean",
                 hue="config",
                 palette=colours,
+                style="config",
+                dashes=dashes,
                 estimator=None,
                 legend=False,
                 linewidth=1.1,
@@ -42,7 +46,10 @@ def progress(results: Results, colours: dict[str, Any]) -> style.Plate:
         ax.set(xlabel=axis, ylabel=name)
         ax.locator_params(axis="x", nbins=4, integer=True)
     if len(labels) > 1:
-        style.legend(figure, {label: Line2D([], [], color=colours[label]) for label in labels})
+        style.legend(
+            figure,
+            {label: Line2D([], [], color=colours[label], dashes=dashes[label]) for label in labels},
+        )
     return style.Plate(
         "progress",
         "Fitness and diversity",

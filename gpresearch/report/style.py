@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 
 WIDTH = 7.2
 MAX_PANELS = 12
+_WRITTEN_OUT = 12
 
 _COLOURBLIND = sns.color_palette("colorblind")
 OBSERVED, EXACT, BOUND = "0.15", _COLOURBLIND[0], _COLOURBLIND[3]
@@ -96,5 +97,12 @@ def wrapped(label: str, width: int) -> str:
 
 
 def short_schema(pattern: str) -> str:
-    """Runs of one letter as in a regular expression: `1{8}*{56}`."""
-    return re.sub(r"([01*])\1{4,}", lambda run: f"{run[1]}{{{len(run[0])}}}", pattern)
+    """A long bit pattern by its fixed bits and their places, from 1: `101 at 3-4, 32`."""
+    if len(pattern) <= _WRITTEN_OUT or not re.fullmatch("[01*]+", pattern):
+        return pattern
+    runs = [(run.start() + 1, run.end()) for run in re.finditer("[01]+", pattern)]
+    places = [f"{first}\N{EN DASH}{last}" if last > first else str(first) for first, last in runs]
+    bits = pattern.replace("*", "")
+    if len(bits) > 6 and len(set(bits)) == 1:
+        bits = "ones" if bits[0] == "1" else "zeros"
+    return f"{bits} at {', '.join(places)}" if bits else "all wildcards"

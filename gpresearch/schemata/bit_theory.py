@@ -38,13 +38,13 @@ class BitTheory:
     """Holland's bound, and the exact chances for one child and for a pair, for a whole panel."""
 
     def __init__(self, panel: BitPanel, laws: BitLaws, population: int, pool: int) -> None:
-        self._panel, self._laws, self._pool = panel, laws, pool
+        self._panel, self.laws, self._pool = panel, laws, pool
         gaps = [tuple(b - a for a, b in pairwise(schema.loci)) for schema in panel.schemata]
         fixes_any = panel.orders > 0
         # An operator of unknown law is charged with destroying every instance that it touches.
         self.disruption = fixes_any * np.array([_disruption(laws.masks, each) for each in gaps])
         per_mutant = fixes_any if laws.flip_rate is None else panel.orders * laws.flip_rate
-        self._survival = (
+        self.survival = (
             1 - laws.crossover_rate * self.disruption - laws.mutation_probability * per_mutant
         )
         self._plan(gaps, population)
@@ -78,7 +78,7 @@ class BitTheory:
         self._spans = np.array([spans[shape] for shape in gaps], np.int64)
 
     def _splits(self, gaps: Gaps, population: int) -> dict[int, float] | int:
-        laws, order = self._laws, len(gaps) + 1
+        laws, order = self.laws, len(gaps) + 1
         if laws.masks is None or laws.flip_rate is None:
             return NO_LAW
         if laws.crossover_rate == 0:
@@ -106,9 +106,9 @@ class BitTheory:
             self._split_words,
             self._split_chances,
             self._rates,
-            self._survival,
+            self.survival,
             sweep_of(chances, self._pool)
-            if self._laws.universal and chances is not None
+            if self.laws.universal and chances is not None
             else _INDEPENDENT,
             out,
         )

@@ -46,7 +46,7 @@ def describe(reading: Words, fitness: Floats, chances: Floats, elites: Ints, out
                     total += fitness[member]
         kept = 0
         for elite in elites:
-            kept += np.int64((reading[schema, elite >> 6] >> np.uint64(elite & 63)) & ONE)
+            kept += popcount((reading[schema, elite >> 6] >> np.uint64(elite & 63)) & ONE)
         out[COUNT, schema] = count
         out[MEAN_FITNESS, schema] = total / finite
         out[ELITES, schema] = kept

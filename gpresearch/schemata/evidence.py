@@ -115,6 +115,7 @@ def evidence_of(rows: pd.DataFrame) -> Evidence:
     for score, values in terms.items():
         sums = by_transition(values)
         per_run[score], per_run[f"{score}_squares"] = sums.sum(axis=1), (sums**2).sum(axis=1)
+    per_run["dispersion_cubes"] = (by_transition(terms["dispersion"]) ** 3).sum(axis=1)
     for name, marked in {
         "exact_transitions": weighed | squared,
         "holland_transitions": bounded,

@@ -32,7 +32,7 @@ def sweep_of(chances: Floats, pointers: int) -> Floats:
     reached = np.ceil(edges)
     moments = edges - reached + 1
     rows = np.column_stack((order, np.diff(reached, prepend=0), moments, np.roll(order, -1)))
-    return rows[np.argsort(moments, kind="stable")]
+    return rows[np.argsort(moments, kind="stable")].astype(np.float64)
 
 
 @inline
@@ -42,12 +42,12 @@ def _project(reading: Words, rows: Ints, start: int, stop: int, genes: Words) ->
         for individual in range(genes.shape[1]):
             genes[word, individual] = ZERO
     for position in range(stop - start):
-        word, shift = np.uint64(position >> 6), np.uint64(position & 63)
+        row, shift = np.uint64(position >> 6), np.uint64(position & 63)
         for block in range(reading.shape[1]):
             column = reading[np.uint64(rows[start + position]), block]
             for lane in range(64):
                 bit = (column >> np.uint64(lane)) & ONE
-                genes[word, np.uint64(64 * block + lane)] |= bit << shift
+                genes[row, np.uint64(64 * block + lane)] |= bit << shift
 
 
 @inline
@@ -246,7 +246,7 @@ def child_chances(
 
         # Each chance is first taken without crossover: for a mutated child, for one passed
         # over, and for siblings of whom just one is mutated. Crossover then adds its changes.
-        _weigh(wrong, count, order, splits, np.int64(-1), powers, weights)
+        _weigh(wrong, count, order, splits, int(np.int64(-1)), powers, weights)
         plain = _one_parent(weights, count, _SPLIT, _REST)
         bare = _one_parent(weights, count, _BARE_SPLIT, _BARE_REST)
         change, bare_change, mixed_change = 0.0, 0.0, 0.0

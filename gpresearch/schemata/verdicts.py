@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtr
 
-from gpresearch.core.arrays import Array, Floats
+from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import SettingsError
 from gpresearch.schemata.evidence import SCORES, Evidence
 
@@ -84,8 +84,11 @@ def _test_exact(evidence: Evidence) -> Finding:
     for score in SCORES:
         sums, squares = evidence.runs[score], evidence.runs[f"{score}_squares"].sum()
         if squares > 0:
-            statistic, tail = _standardise(sums.sum(), (sums**2).sum(), squares, runs)
-            findings.append(Finding(2 * float(tail), score, float(statistic)))
+            statistic = float(_standardise(sums.sum(), (sums**2).sum(), squares, runs))
+            tail = float(_tail(statistic, runs))
+            if score == "dispersion" and statistic < 0:
+                tail = max(tail, float(_tail(min(0, _unskewed(statistic, evidence)), runs)))
+            findings.append(Finding(2 * tail, score, statistic))
     if runs >= MANY_RUNS:
         # Cuts that favour one end cancel in the sum over schemata, but not schema by schema.
         names, statistics, tails = _by_schema(evidence, "own")
@@ -115,21 +118,35 @@ def _by_schema(evidence: Evidence, test: str) -> tuple[pd.Index, Floats, Floats]
     total, run_squares, squares, variance = (
         sums[test + ending].to_numpy() for ending in ("", "_run_squares", "_squares", "_variance")
     )
-    statistics, tails = _standardise(total, run_squares, squares, len(evidence.runs))
-    if GUARD:
-        tails = np.maximum(tails, ndtr(-np.abs(total) / np.sqrt(variance)))
-    return sums.index, statistics, tails
+    runs = len(evidence.runs)
+    statistics = _standardise(total, run_squares, squares, runs)
+    # A schema that drifts out early leaves a run's sum a little under zero, and one that survives
+    # leaves it far above, so a few runs can all look low. The predicted variance is not fooled.
+    predicted = ndtr(-np.abs(total) / np.sqrt(variance))
+    return sums.index, statistics, np.maximum(_tail(statistics, runs), predicted)
 
 
-GUARD = True
-
-
-def _standardise(total: Any, run_squares: Any, squares: Any, runs: int) -> tuple[Array, Array]:
-    """Student's t over the runs' sums, or with few runs the self-normalised Z; and its tail."""
+def _standardise(total: Any, run_squares: Any, squares: Any, runs: int) -> Any:
+    """Student's t over the runs' sums or, with few runs, the self-normalised Z."""
     if runs < MANY_RUNS:
-        statistic = total / np.sqrt(squares)
-        return statistic, ndtr(-np.abs(statistic))
+        return total / np.sqrt(squares)
     spread = np.sqrt(np.maximum(run_squares - total**2 / runs, 0) * runs / (runs - 1))
     with np.errstate(all="ignore"):
-        statistic = np.where(total == 0, 0.0, total / spread)
-    return statistic, stdtr(runs - 1, -np.abs(statistic))
+        return np.where(total == 0, 0.0, total / spread)
+
+
+def _tail(statistic: Any, runs: int) -> Any:
+    """The chance of a statistic at least as far out, on the same side."""
+    return ndtr(-np.abs(statistic)) if runs < MANY_RUNS else stdtr(runs - 1, -np.abs(statistic))
+
+
+def _unskewed(statistic: float, evidence: Evidence) -> float:
+    """Hall's (1992) transformation. Squared residuals are skewed, and so too often look small."""
+    sums = evidence.runs.sum()
+    mean = sums["dispersion"] / sums["exact_transitions"]
+    squares = sums["dispersion_squares"] - mean * sums["dispersion"]
+    if not (squares > 1e-9 * sums["dispersion_squares"] and np.isfinite(statistic)):
+        return statistic
+    cubes = sums["dispersion_cubes"] - 3 * mean * squares - mean**2 * sums["dispersion"]
+    skew = cubes / squares**1.5
+    return float(statistic + skew * statistic**2 / 3 + skew**2 * statistic**3 / 27 + skew / 6)

@@ -195,14 +195,14 @@ def _checked_sweep(file: StudyFile) -> dict[str, list[Any]]:
                     raise SettingsError(
                         f"variant '{variant.name}' sets this key too. Set it in one place."
                     )
-    # A part is chosen before its parameters are set.
-    return dict(sorted(sweep.items(), key=lambda item: item[0].removesuffix(".name").count(".")))
+    return sweep
 
 
 def _config(file: StudyFile, variant: Variant | None, swept: dict[str, Any]) -> Config:
     spec = overridden(file.tables(), variant.tables()) if variant else file.tables()
-    for key, value in swept.items():
-        spec = overridden(spec, nested(key, value))
+    # A part is chosen before its parameters are set.
+    for key in sorted(swept, key=lambda key: key.removesuffix(".name").count(".")):
+        spec = overridden(spec, nested(key, swept[key]))
     shown = with_paths(swept, lambda path: path.name)
     ends = Counter(key.rpartition(".")[2] for key in swept)
     words = [variant.name] if variant else []

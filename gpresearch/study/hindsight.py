@@ -73,4 +73,4 @@ def as_means(rows: pd.DataFrame) -> str:
 def as_csv(rows: pd.DataFrame) -> str:
     """A label that a spreadsheet would take for a formula is marked as text."""
     labels = rows["config"].str.replace(r"^([-=+@\t\r])", r"'\1", regex=True)
-    return rows.assign(config=labels).to_csv(index=False, lineterminator="\n").rstrip()
+    return str(rows.assign(config=labels).to_csv(index=False, lineterminator="\n")).rstrip()

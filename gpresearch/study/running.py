@@ -68,7 +68,7 @@ def run_study(
 def _worker_count(jobs: int | None, pending: list[Job]) -> int:
     if jobs is None and sum(_rough_cost(job.config.plan) for job in pending) < _WORTH_WORKERS:
         return 1
-    return min(joblib.effective_n_jobs(jobs or -1), len(pending))  # type: ignore[no-any-return]
+    return min(int(joblib.effective_n_jobs(jobs or -1)), len(pending))
 
 
 def _rough_cost(plan: Plan) -> int:

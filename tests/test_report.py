@@ -1,0 +1,113 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gpresearch as gr
+from gpresearch.report.curves import curves_of
+from gpresearch.report.digest import digests_of, slack
+from gpresearch.report.findings import findings_of
+from gpresearch.report.style import short_schema
+from gpresearch.study import results as stored
+
+ONEMAX = '[problem]\nname = "onemax"\nlength = 16\n'
+
+
+def results_of(cli, content):
+    Path("s.toml").write_text(content)
+    assert cli("run", "s.toml", "--no-report", "--jobs", 1)[0] == 0
+    return gr.load("results/s")
+
+
+def test_the_bundled_study_end_to_end(cli):
+    status, output, _ = cli("run", "schema-theorem")
+    folder = Path("results/schema-theorem")
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert status == 0
+    assert "The schema theorem holds in every configuration" in output
+    assert page.index("The schema theorem holds") < page.index("<img")
+    sources = re.findall(r'(?:src|href)="(.{10})', page)
+    assert sources == ["data:image"] * 8
+    for kind, magic in (("png", b"\x89PNG"), ("pdf", b"%PDF")):
+        assert [path.read_bytes()[:4] for path in folder.glob(f"figures/*.{kind}")] == [magic] * 8
+
+
+def test_users_text_stays_text_and_a_rebuilt_report_is_the_same(cli):
+    results_of(
+        cli,
+        'title = "<script>alert(1)</script>"\nseeds = 1\n' + ONEMAX + "[stop]\ngenerations = 1\n"
+        '[schemata]\ntrack = ["..."]\n'
+        "[[variants]]\nname = '$\\frac{$ <b>'\n[[variants]]\nname = '_x'\nalgorithm.elites = 1",
+    )
+    pages = []
+    for _ in range(2):
+        assert "No verdict" in cli("report", "results/s")[1]
+        pages.append(Path("results/s/report.html").read_text(encoding="utf-8"))
+    assert pages[0] == pages[1]
+    assert "&lt;script&gt;" in pages[0]
+    assert "<script" not in pages[0]
+    assert "<b>" not in pages[0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ONEMAX + "[schemata]\ntrack = []",
+        ONEMAX + "[stop]\ngenerations = 0",
+        ONEMAX + '[algorithm]\npopulation = 6\nselection = "deap.tools.selBest"',
+        '[problem]\nname = "bit_string"\nlength = 1\nfitness = "nan.py:f"\n'
+        "[algorithm]\npopulation = 1",
+    ],
+)
+def test_a_study_with_nothing_to_test_still_gets_a_report(cli, content):
+    Path("nan.py").write_text("def f(bits): return float('nan')")
+    results_of(cli, "seeds = 2\n" + content)
+    status, output, _ = cli("report", "results/s")
+    assert (status, output.startswith("No verdict")) == (0, True)
+
+
+def test_a_broken_operator_is_named_in_plain_words(cli):
+    results = results_of(
+        cli, ONEMAX + '[sweep]\n"algorithm.crossover" = ["one_point", "faulty_overwriting"]'
+    )
+    findings = findings_of(results, digests_of(results))
+    assert "do not behave as their laws say in 1 of 2 configurations" in findings.headline
+    assert "'crossover=faulty_overwriting'" in dict(findings.paragraphs)["The exact expectation."]
+
+
+def test_the_reports_numbers_are_those_of_the_tables(cli, monkeypatch):
+    monkeypatch.setattr(stored, "ROWS_IN_A_CHUNK", 100)
+    results = results_of(cli, "seeds = 6\n" + ONEMAX + "[stop]\ntarget = 16")
+    (digest,) = digests_of(results)
+    rows = results.schemata.dropna(subset="next_count")
+    present = rows.query("count > 0")
+    promised = present["holland"].clip(0).sum() / present["exact"].sum()
+    assert slack(digest.shapes) == pytest.approx(1 - promised)
+    assert digest.shapes["below"].sum() == (present["next_count"] < present["holland"]).sum()
+    assert digest.residuals.sum() == (rows["variance"] >= 1).sum()
+    assert digest.flows["mutation_lost"].sum() == results.ledger["mutation_lost"].sum()
+    schema = digest.featured.index[3]
+    course = digest.courses.loc[schema]
+    expected = rows[rows["schema"] == schema].groupby("generation")["next_count"].mean()
+    assert (course["next_count"] / course["runs"]).to_numpy() == pytest.approx(expected)
+
+
+def test_curves_align_on_evaluations_and_keep_runs_that_ended(cli):
+    results = results_of(
+        cli,
+        "seeds = 5\n" + ONEMAX + '[stop]\ntarget = 16\n[sweep]\n"algorithm.population" = [9, 40]',
+    )
+    axis, curves = curves_of(results, ["best_so_far"])
+    assert axis == "evaluations"
+    assert list(curves.groupby("config")["mean"].last()) == [16, 16]
+    point = curves[curves["config"] == "population=9"].iloc[60]
+    own = results.generations.merge(results.runs.query("config == 'population=9'")[["run"]])
+    values = own[own["evaluations"] <= point["time"]].groupby("run")["best_so_far"].last()
+    assert point["mean"] == pytest.approx(values.mean())
+    assert point["high"] - point["mean"] == pytest.approx(2.776445 * values.std() / np.sqrt(5))
+
+
+def test_long_schemata_are_labelled_by_their_fixed_places():
+    assert short_schema("**10" + "*" * 27 + "1") == "101 at 3\N{EN DASH}4, 32"
+    assert short_schema("1*0") == "1*0"

@@ -1,0 +1,142 @@
+import codecs
+
+import pytest
+
+from gpresearch.core.errors import UserError
+from gpresearch.study.design import read_study
+from gpresearch.study.document import bundled_studies
+
+CLEAN = """title = "Größe"
+seeds = 2
+[problem]
+name = "royal_road"
+[algorithm]
+selection = "tournament"
+crossover_rate = 0.5
+"""
+ONEMAX = '[problem]\nname = "onemax"\nlength = 8\n'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def call(content):
+        path = tmp_path / "mine.toml"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_study(path)
+
+    return call
+
+
+@pytest.mark.parametrize("name", bundled_studies())
+def test_bundled_studies_are_sound(name):
+    assert read_study(name).configs
+
+
+def test_only_the_problem_is_required(read):
+    study = read('[problem]\nname = "royal_road"')
+    plan = study.configs[0].plan
+    assert (study.title, len(study.seeds), plan.problem.optimum) == ("mine", 20, 64)
+    assert (plan.algorithm.elites, plan.stop.target, plan.stop.generations) == (0, None, 100)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        codecs.BOM_UTF8 + CLEAN.encode(),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n\r\n"),
+        CLEAN.replace("[problem]", "[Problem]").replace("crossover_rate", "Crossover-Rate"),
+        CLEAN.replace("royal_road", "Royal Road").replace("tournament", "TOURNAMENT"),
+        CLEAN.replace("0.5", '"0.5"').replace("= 2", "= [0, 1]"),
+    ],
+)
+def test_untidy_files_give_the_same_study(read, content):
+    clean, untidy = read(CLEAN), read(content)
+    assert untidy.title == clean.title
+    assert untidy.run_ids(untidy.configs[0]) == clean.run_ids(clean.configs[0])
+
+
+def test_variants_are_crossed_with_the_sweep(read):
+    study = read(
+        ONEMAX
+        + """
+        [algorithm]
+        selection = "tournament"
+        crossover = { name = "n_point", points = 4 }
+        [sweep]
+        "algorithm.selection.size" = [2, 5]
+        problem.length = [10, 20]
+        [[variants]]
+        name = "plain"
+        [[variants]]
+        name = "mixing"
+        algorithm.crossover = "uniform"
+        """
+    )
+    assert len(study.configs) == 8
+    last = study.configs[-1]
+    assert last.label == "mixing, selection.size=5, length=20"
+    algorithm = last.plan.spec()["algorithm"]
+    assert algorithm["selection"] == {"name": "tournament", "size": 5}
+    assert algorithm["crossover"] == {"name": "uniform", "swap_rate": 0.5}
+    assert algorithm["mutation_rate"] == 1 / 20
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "problem: required"),
+        ("[problem]\nlength = 4", r"problem\.name: required"),
+        ('[problem]\nname = "onemux"', "Did you mean 'onemax'"),
+        ("[problem]\nname = onemax", "line 2.*Text needs quotes"),
+        ("[problem]\nname = \u201conemax\u201d", "straight quotes"),
+        (ONEMAX + "lenght = 3", r"problem\.lenght: unknown key. Did you mean 'length'"),
+        (ONEMAX + "Length = 3", "given twice"),
+        (ONEMAX + "seeds = 3", "belongs at the top"),
+        (ONEMAX + "[algorithm]\ngenerations = 3", r"belongs under \[stop\]"),
+        (ONEMAX + "[algoritm]\npopulation = 3", "Did you mean 'algorithm'"),
+        (ONEMAX + "[algorithm]\ncrossover_rate = 0,7", "decimals with a point"),
+        (ONEMAX + "[algorithm]\npopulation = 2.5", r"algorithm\.population: should be"),
+        (ONEMAX + '[schemata]\ntrack = ["11"]', r"schemata\.track: .*'11\.\.\.'"),
+        (ONEMAX + "[schemata]\ntrack = [11]", "text in quotes"),
+        (ONEMAX + '[sweep]\n"crossover_rate" = [1]', "Did you mean 'algorithm.crossover_rate'"),
+        (ONEMAX + '[sweep]\n"algorithm.elites" = 1', "should be a list"),
+        (ONEMAX + '[sweep]\n"algorithm.elites" = [1, 500]', "In configuration 'elites=500'"),
+        (ONEMAX + '[sweep]\n"algorithm.crossover_rate" = [1, 1.0]', "the same configuration"),
+        (ONEMAX + "[[variants]]\nalgorithm.elites = 1", r"variants\.name: required"),
+        (ONEMAX + '[variants]\nname = "a"', "variants: should be a valid list"),
+        (ONEMAX + '[[variants]]\nname = "a"\n' * 2, "'a' is given twice"),
+        (
+            ONEMAX + '[sweep]\n"stop.target" = [1]\n[[variants]]\nname = "a"\nstop.target = 2',
+            "variant 'a' sets this key too",
+        ),
+        ("seeds = [1, 1]\n" + ONEMAX, "seeds: 1 is given twice"),
+        ("seeds = 0\n" + ONEMAX, "seeds: should be a number of runs"),
+        ("seeds = 1000000000000\n" + ONEMAX, "seeds: should be a number of runs"),
+        (ONEMAX + "[sweep]\n" + "".join(f"stop.k{n} = [1, 2]\n" for n in range(40)), "the limit"),
+        ("title = " + "[" * 5000 + "]" * 5000, "nested more than 16"),
+        ('[problem]\nname = "bit_string"\nlength = 4', r"problem\.fitness: required"),
+        ('[problem]\nname = "bit_string"\nlength = 4\nfitness = "no.py:f"', "there is no file"),
+        ('[problem]\nname = "trap"\nlength = 10', "whole blocks of 4"),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_a_mistake_names_the_file_the_key_and_the_remedy(read, content, message):
+    with pytest.raises(UserError, match=rf"mine\.toml: .*{message}"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("def valeu(bits): return 1", "has no function 'value'. Did you mean 'valeu'"),
+        ("def value(bits, more): return 1", "missing a required argument: 'more'"),
+        ("def value(bits) return 1", "importing mine.py raised SyntaxError"),
+        ("\nimport nothing_like_it", r"ModuleNotFoundError.*\(mine.py, line 2\)"),
+    ],
+)
+def test_faults_in_the_users_file_are_found_on_reading(read, tmp_path, code, message):
+    (tmp_path / "mine.py").write_text(code)
+    with pytest.raises(UserError, match=message):
+        read('[problem]\nname = "bit_string"\nlength = 4\nfitness = "mine.py:value"')
