@@ -118,6 +118,10 @@ def compare(size: int, length: int, target: int | None) -> None:
         "DEAP eaSimple": (with_deap, None),
         "pygmo sga": (with_pygmo, None),
         "evolve": (compiled, target),
+        "evolve, 2,000 generations": (
+            partial(ours, gr.problems.OneMax(length), size, length, 2000, 1 + runs // 10),
+            target,
+        ),
         "evolve, schemata=[]": (partial(compiled, schemata=[]), None),
         "evolve, fitness bits.sum()": (
             python(lambda bits: bits.sum()),
@@ -137,9 +141,8 @@ def compare(size: int, length: int, target: int | None) -> None:
     found = rates({name: work for name, (work, _) in contenders.items()})
     print(f"\npopulation {size:,} x {length:,} bits")
     for name, (_, wanted) in contenders.items():
-        print(
-            f"  {name:28}{found[name]:12,.0f} /s{against(found[name] / found['DEAP eaSimple'], wanted)}"
-        )
+        ratio = found[name] / found["DEAP eaSimple"]
+        print(f"  {name:28}{found[name]:12,.0f} /s{against(ratio, wanted)}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -99,6 +100,8 @@ def new(name: str, /, *, source: Annotated[str | None, Parameter(name="--from")]
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 2 for a mistake of the user's."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the terminal's code
     try:
         app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()

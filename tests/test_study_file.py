@@ -57,6 +57,11 @@ def test_untidy_files_give_the_same_study(read, content):
     assert untidy.run_ids(untidy.configs[0]) == clean.run_ids(clean.configs[0])
 
 
+@pytest.mark.parametrize("title", ["摧栋弓截" * 5, "日本語のタイトル", "Привет", "µ±°"])
+def test_titles_in_any_script(read, title):
+    assert read(CLEAN.replace("Größe", title)).title == title
+
+
 def test_variants_are_crossed_with_the_sweep(read):
     study = read(
         ONEMAX

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from gpresearch.bits.masks import CutMasks, IndependentMasks, Masks
 from gpresearch.bits.strings import BitStrings, from_locus
-from gpresearch.core.arrays import Words
+from gpresearch.core.arrays import Ints, Words
 from gpresearch.core.intrinsics import ZERO, trailing_zeros
-from gpresearch.core.jit import inline, kernel
+from gpresearch.core.jit import inline, lean_kernel
 from gpresearch.core.operators import Variation
 from gpresearch.core.population import Lineage
 from gpresearch.core.registry import Registry
@@ -41,7 +41,7 @@ class CutCrossover(BitCrossover):
 
     def __call__(self, rng: Rng, pool: BitStrings, lineage: Lineage, chance: float) -> BitStrings:
         cuts, sites = self.cuts_and_sites(pool.length)
-        _cut_and_swap(rng, pool.words, chance, cuts, sites)
+        _cut_and_swap(rng, pool.words, chance, np.empty(cuts, np.int64), sites)
         return pool
 
 
@@ -134,18 +134,17 @@ def swap_tails(words: Words, pair: int, cut: int) -> None:
         _swap(words, pair, word, from_locus(word, cut))
 
 
-@kernel
-def _cut_and_swap(rng: Rng, words: Words, chance: float, cuts: int, sites: int) -> None:
-    drawn = np.empty(cuts, np.int64)
+@lean_kernel
+def _cut_and_swap(rng: Rng, words: Words, chance: float, drawn: Ints, sites: int) -> None:
     for pair in range(len(words) // 2):
         # A pair that is not crossed is cut past its end, which spares an unpredictable branch.
         shift = (uniform(rng) >= chance) * 64 * words.shape[1]
         draw_distinct(rng, drawn, sites)
-        for index in range(cuts):
+        for index in range(len(drawn)):
             swap_tails(words, pair, drawn[index] + shift)
 
 
-@kernel
+@lean_kernel
 def _swap_at_random(rng: Rng, words: Words, chance: float, numerator: int) -> None:
     """Each bit of a mask is 1 with chance numerator / 2^53, built up one binary digit at a time."""
     lowest = trailing_zeros(np.uint64(numerator))
@@ -164,7 +163,7 @@ def _swap_at_random(rng: Rng, words: Words, chance: float, numerator: int) -> No
                 _swap(words, pair, word, mask)
 
 
-@kernel
+@lean_kernel
 def _overwrite(rng: Rng, words: Words, chance: float, length: int) -> None:
     for pair in range(len(words) // 2):
         if uniform(rng) < chance:

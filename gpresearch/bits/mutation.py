@@ -7,7 +7,7 @@ import numpy as np
 from gpresearch.bits.strings import BitStrings
 from gpresearch.core.arrays import Words
 from gpresearch.core.intrinsics import ONE
-from gpresearch.core.jit import inline, kernel
+from gpresearch.core.jit import inline, lean_kernel
 from gpresearch.core.operators import Variation
 from gpresearch.core.population import Lineage
 from gpresearch.core.registry import Registry
@@ -39,7 +39,7 @@ def _gap(rng: Rng, scale: float) -> int:
     return int(min(math.log(1.0 - uniform(rng)) * scale, 2.0**60))
 
 
-@kernel
+@lean_kernel
 def _flip(rng: Rng, words: Words, length: int, rate: float, chance: float) -> None:
     """Jump from flip to flip through the whole pool, so the cost follows the flips."""
     scale = max(1.0 / math.log1p(-rate), -1e300)

@@ -42,10 +42,22 @@ def cache_is_cold() -> bool:
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls, on first use, and keep it on disk."""
+    return _compile(function, _nrt=True)
+
+
+def lean_kernel(function: F) -> F:
+    """A kernel that allocates nothing, and writes its results into arrays that it is given.
+
+    Doing without numba's memory manager saves a microsecond a call, which small runs feel.
+    """
+    return _compile(function, _nrt=False)
+
+
+def _compile(function: F, **options: Any) -> F:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = CACHE_FOLDER or ""
     try:
-        return cast(F, numba.njit(cache=CACHE_FOLDER is not None, **_OPTIONS)(function))
+        return cast(F, numba.njit(cache=CACHE_FOLDER is not None, **_OPTIONS, **options)(function))
     finally:
         numba.config.CACHE_DIR = users_folder
 

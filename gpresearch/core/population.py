@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from gpresearch.core.arrays import Array, Floats, Ints
-from gpresearch.core.jit import kernel
+from gpresearch.core.jit import lean_kernel
 
 
 class Genomes(Protocol):
@@ -66,18 +66,29 @@ class Population:
         )
 
 
-class Lineage(NamedTuple):
+@dataclass(slots=True)
+class Lineage:
     """Where a mating pool came from: slot i began as a copy of `parents[chosen[i]]`."""
 
     parents: Population
     chosen: Ints
 
 
-@kernel
 def score_of(fitness: Floats, minimize: bool) -> Floats:
     """Fitness turned so that higher is better, with NaN ranked last."""
     score = np.empty(len(fitness))
-    sign = -1.0 if minimize else 1.0
+    _fill_scores(fitness, -1.0 if minimize else 1.0, score)
+    return score
+
+
+@lean_kernel
+def _fill_scores(fitness: Floats, sign: float, score: Floats) -> None:
     for index in range(len(fitness)):
         score[index] = -np.inf if np.isnan(fitness[index]) else sign * fitness[index]
-    return score
+
+
+class Generation(Protocol):
+    """What a probe is shown."""
+
+    @property
+    def population(self) -> Population: ...

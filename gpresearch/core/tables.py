@@ -1,6 +1,6 @@
 """Recorded rows, and their conversion to pandas and Arrow."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from math import prod
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -33,25 +33,37 @@ def row_count(table: Table) -> int:
     return len(first.codes if isinstance(first, Labels) else first)
 
 
-@lru_cache(maxsize=4)
-def _categories(names: tuple[str, ...]) -> "pd.CategoricalDtype":
-    """Cached, as building one takes longer than ten generations of a small run."""
+@lru_cache(maxsize=16)
+def _index(names: tuple[str, ...]) -> "pd.Index":
     import pandas as pd
 
-    return pd.CategoricalDtype(pd.Index(names, dtype=str))
+    return pd.Index(names, dtype=str)
+
+
+@lru_cache(maxsize=4)
+def _categories(names: tuple[str, ...]) -> "pd.CategoricalDtype":
+    import pandas as pd
+
+    return pd.CategoricalDtype(pd.Index(pd.array(list(names), dtype="str")))
 
 
 def to_frame(table: Table) -> "pd.DataFrame":
+    """A copy of the table. The usual constructor would take as long as a small run does."""
     import pandas as pd
+    from pandas.api.internals import create_dataframe_from_blocks
 
-    def column(values: Array | Labels) -> Any:
+    def block(values: Array | Labels) -> Any:
         if isinstance(values, Labels):
-            return pd.Categorical.from_codes(
-                values.codes, dtype=_categories(tuple(values.names)), validate=False
-            )
-        return values.copy()
+            kind = _categories(tuple(values.names))
+            return pd.Categorical.from_codes(values.codes, dtype=kind, validate=False)
+        return pd.array(values, dtype="str") if values.dtype.kind == "U" else values[None].copy()
 
-    return pd.DataFrame({name: column(values) for name, values in table.items()}, copy=False)
+    places = np.arange(len(table))[:, None]
+    return create_dataframe_from_blocks(
+        list(zip(map(block, table.values()), places, strict=True)),
+        index=pd.RangeIndex(row_count(table)),
+        columns=_index(tuple(table)).view(),
+    )
 
 
 def to_arrow(table: Table) -> "pa.Table":
@@ -72,10 +84,10 @@ class Rows:
     """A log of equally shaped rows that grows in blocks, so that kernels can write into it."""
 
     def __init__(self, shape: tuple[int, ...], dtype: Any = np.float64, fill: float = 0) -> None:
-        self._block_shape = (max(1, 2**14 // max(1, prod(shape))), *shape)
+        self._block_shape = (max(1, 2**12 // max(1, prod(shape))), *shape)
         self._dtype, self._fill = dtype, fill
         self._blocks: list[Array] = [np.empty((0, *shape), dtype)]
-        self._unused = iter(self._blocks[0])
+        self._unused: Iterator[Array] = iter(())
         self.count = 0
 
     def add(self) -> Array:
@@ -94,4 +106,6 @@ class Rows:
 
     def field(self, index: int) -> Array:
         """Entry `index` of every row, end to end."""
-        return np.concatenate([block[:, index] for block in self._blocks])[: self.count].ravel()
+        if len(self._blocks) > 1:
+            self._blocks, self._unused = [self.stacked()], iter(())
+        return self._blocks[0][:, index].flatten()

@@ -11,9 +11,10 @@ def read_text(path: Path, limit: int) -> str:
     """The text of a file of at most `limit` bytes, in UTF-8, UTF-16 or Windows-1252."""
     if path.stat().st_size > limit:
         raise SettingsError(f"the file is larger than the limit of {limit // 2**20:,} MB.")
-    # Left free to choose, the library takes short German files for Japanese.
+    # Left free to choose, the library takes short German files for Japanese. At its default
+    # threshold it rejects short files with a few symbols.
     match = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
+        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.5
     ).best()
     if match is None:
         raise SettingsError("this is not a text file. Save it as UTF-8.")

@@ -8,7 +8,7 @@ import numpy as np
 from gpresearch.bits import CROSSOVERS, MUTATIONS, BitFlip
 from gpresearch.bits.strings import count_alleles
 from gpresearch.core.errors import SettingsError
-from gpresearch.core.population import Population
+from gpresearch.core.population import Generation
 from gpresearch.core.settings import at_key
 from gpresearch.core.tables import Rows, Table
 from gpresearch.engine.individuals import Individual
@@ -123,19 +123,19 @@ class BitProfile:
         self._diversity: list[float] = []
         self._size = 1
 
-    def observe(self, population: Population) -> None:
+    def observe(self, now: Generation) -> None:
         ones = self._ones.add() if self._unrecorded is None else self._unrecorded
-        self._diversity.append(count_alleles(population.genomes.words, ones))
-        self._size = len(population.score)
+        self._diversity.append(count_alleles(now.population.genomes.words, ones))
+        self._size = len(now.population.score)
 
     def tables(self) -> dict[str, Table]:
         ones = self._ones.stacked()
-        generation, locus = np.indices(ones.shape, np.int32).reshape(2, -1)
+        generations, length = ones.shape
         return {
             "generations": {"diversity": np.array(self._diversity)},
             "alleles": {
-                "generation": generation,
-                "locus": locus,
+                "generation": np.repeat(np.arange(generations, dtype=np.int32), length),
+                "locus": np.tile(np.arange(length, dtype=np.int32), generations),
                 "frequency": ones.ravel() / self._size,
             },
         }

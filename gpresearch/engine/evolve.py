@@ -58,7 +58,9 @@ def evolve(
     if toolbox is not None:
         settings = toolboxes.operators_in(toolbox) | settings
     first: Any = initial if initial is None or isinstance(initial, Sized) else list(initial)
-    if first is not None and not 0 < len(first) == settings.setdefault("population", len(first)):
+    if first is not None and not len(first):
+        raise SettingsError("needs at least one individual.", "initial")
+    if first is not None and len(first) != settings.setdefault("population", len(first)):
         raise SettingsError(
             f"has {len(first)} individuals, but population is {settings['population']}.", "initial"
         )

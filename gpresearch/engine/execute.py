@@ -35,10 +35,10 @@ def execute(
     observers: list[Callable[[State], None]] = [
         history.observe,
         champions.observe,
-        lambda now: profile.observe(now.population),
+        profile.observe,
     ]
     if tracker:
-        observers.append(lambda now: tracker.observe(now.population))
+        observers.append(tracker.observe)
     tracer = Trace(toolbox, plan) if trace else None
     if tracer:
         observers.append(tracer.observe)
@@ -81,5 +81,10 @@ def _tracker(plan: Plan, seed: int) -> SchemaTracker | None:
         replay = Replay(plan.toolbox(by_law=True).breed, plan.replays, stream(seed, "replay"))
     algorithm = plan.algorithm
     return SchemaTracker(
-        plan.panel, plan.theory, law and law.chances, replay, algorithm.population, algorithm.elites
+        plan.panel,
+        plan.theory.predictor(),
+        law and law.chances,
+        replay,
+        algorithm.population,
+        algorithm.elites,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-from gpresearch.core.population import Population
+from gpresearch.core.population import Generation
 from gpresearch.core.tables import Table
 from gpresearch.engine.operators import Choice
 from gpresearch.engine.settings import Algorithm, Tracking
@@ -24,7 +24,7 @@ class Variations(NamedTuple):
 class Profile(Protocol):
     """Measures the genomes themselves in each generation."""
 
-    def observe(self, population: Population) -> None: ...
+    def observe(self, now: Generation) -> None: ...
 
     def tables(self) -> dict[str, Table]:
         """Further columns for `generations`, and tables of its own."""

@@ -128,12 +128,13 @@ class Plan:
         select, mate, mutate = (
             (by_law and each.law) or self._operators[each.role] for each in self.choices
         )
+        # Bound methods are quicker to call than the objects themselves.
         toolbox = Toolbox()
         toolbox.register("select", select.__call__)
         toolbox.register("mate", mate.__call__, chance=self.variations.crossover_chance)
         toolbox.register("mutate", mutate.__call__, chance=self.variations.mutation_chance)
         toolbox.register("breed", loop.breed, toolbox, self.algorithm.children)
-        toolbox.register("evaluate", steps.evaluate, self.problem)
+        toolbox.register("evaluate", steps.Evaluation(self.problem).__call__)
         toolbox.register("survive", steps.replace_parents, self.algorithm.elites)
         return toolbox
 

@@ -1,9 +1,11 @@
 """Observers that every run has: its history, and the best individuals ever seen."""
 
+from array import array
+
 import numpy as np
 
 from gpresearch.core.population import Population
-from gpresearch.core.tables import Rows, Table
+from gpresearch.core.tables import Table
 from gpresearch.engine.state import SUMMARY_COLUMNS, State
 
 _COLUMNS = ("evaluations", "fitness_calls", "best_so_far", *SUMMARY_COLUMNS)
@@ -14,16 +16,17 @@ class History:
     """One row for each generation."""
 
     def __init__(self) -> None:
-        self._rows = Rows((len(_COLUMNS),))
+        self._values = array("d")
 
     def observe(self, state: State) -> None:
         spent = (state.budget.evaluations, state.budget.fitness_calls, state.best_fitness)
-        self._rows.add()[:] = spent + state.summary
+        self._values.extend(spent + state.summary)
 
     def table(self) -> Table:
-        columns = zip(_COLUMNS, self._rows.stacked().T, strict=True)
+        rows = np.frombuffer(self._values).reshape(-1, len(_COLUMNS))
+        columns = zip(_COLUMNS, rows.T, strict=True)
         return {
-            "generation": np.arange(self._rows.count),
+            "generation": np.arange(len(rows)),
             **{
                 name: values.astype(np.int64 if name in _WHOLE_NUMBERS else np.float64)
                 for name, values in columns

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gpresearch.core.arrays import Floats
-from gpresearch.core.jit import clock, kernel
+from gpresearch.core.jit import clock, lean_kernel
 from gpresearch.core.population import Population
 from gpresearch.core.rng import Rng
 from gpresearch.engine.settings import Stop
@@ -76,7 +76,7 @@ def stop_reason(rules: Stop, minimize: bool, cost: int, state: State) -> str | N
 SUMMARY_COLUMNS = ("best_fitness", "mean_fitness", "std_fitness", "worst_fitness", "non_finite")
 
 
-@kernel
+@lean_kernel
 def _summarise(
     fitness: Floats, score: Floats
 ) -> tuple[int, float, tuple[float, float, float, float, float]]:

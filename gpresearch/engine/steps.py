@@ -11,23 +11,27 @@ from gpresearch.problems import Problem
 from gpresearch.selection.ranked import fittest
 
 
-def evaluate(
-    problem: Problem, budget: Budget, genomes: Any, lineage: Lineage | None = None
-) -> Population:
-    """Score the genomes, and charge the budget."""
-    if problem.runs_user_code:
-        seed_globals(budget.rng)
-    if lineage is not None and problem.reuses_scores:
-        parents, chosen = lineage.parents, lineage.chosen[: len(genomes)]
-        fitness = parents.fitness[chosen]
-        changed = np.flatnonzero(genomes.differs(parents.genomes, chosen))
-        fitness[changed] = problem.evaluate(genomes.take(changed))
-        budget.fitness_calls += len(changed)
-    else:
-        fitness = problem.evaluate(genomes)
-        budget.fitness_calls += len(fitness)
-    budget.evaluations += len(fitness)
-    return Population(genomes, fitness, score_of(fitness, problem.minimizes))
+class Evaluation:
+    """Scores genomes, and charges the budget."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._fitness_of, self._minimize = problem.evaluate, problem.minimizes
+        self._reuses_scores, self._runs_user_code = problem.reuses_scores, problem.runs_user_code
+
+    def __call__(self, budget: Budget, genomes: Any, lineage: Lineage | None = None) -> Population:
+        if self._runs_user_code:
+            seed_globals(budget.rng)
+        if self._reuses_scores and lineage is not None:
+            parents, chosen = lineage.parents, lineage.chosen[: len(genomes)]
+            fitness = parents.fitness[chosen]
+            changed = np.flatnonzero(genomes.differs(parents.genomes, chosen))
+            fitness[changed] = self._fitness_of(genomes.take(changed))
+            budget.fitness_calls += len(changed)
+        else:
+            fitness = self._fitness_of(genomes)
+            budget.fitness_calls += len(fitness)
+        budget.evaluations += len(fitness)
+        return Population(genomes, fitness, score_of(fitness, self._minimize))
 
 
 def replace_parents(elites: int, rng: Rng, parents: Population, children: Population) -> Population:

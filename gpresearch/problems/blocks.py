@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, model_validator
 from gpresearch.bits.strings import BitStrings, ones_between
 from gpresearch.core.arrays import Floats, Words
 from gpresearch.core.errors import SettingsError
-from gpresearch.core.jit import kernel
+from gpresearch.core.jit import lean_kernel
 from gpresearch.core.settings import Count
 from gpresearch.problems.base import PROBLEMS, BitProblem, Length
 from gpresearch.schemata.pattern import pattern_of
@@ -90,7 +90,7 @@ class Trap(BlockProblem):
         return [np.append(np.arange(self.block - 1.0, -1, -1), self.block)]
 
 
-@kernel
+@lean_kernel
 def _add_payoffs(words: Words, length: int, payoff: Floats, fitness: Floats) -> None:
     size = len(payoff) - 1
     for row in range(len(words)):

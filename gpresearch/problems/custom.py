@@ -1,7 +1,7 @@
 """A fitness function of the user's own, over bit strings."""
 
-from collections.abc import Sized
-from typing import Annotated, Self
+from collections.abc import Iterator, Sized
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -18,6 +18,23 @@ from gpresearch.problems.returned import as_fitness, score_each
 # Unpacked bits take 64 times the room, so a large population is handed over in slices.
 MAX_BATCH_BITS = 2**24
 _CACHED_BITS = 2**15
+
+
+class _Bits(np.ndarray):
+    """An array that a Python loop goes through as fast as through a list.
+
+    NumPy makes a scalar object for each element, which would cost `sum(bits)` or
+    `zip(weights, bits)` many times what the rest of the run does.
+    """
+
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        plain = self.ndim == 1 and self.dtype.kind == "i"
+        return iter(self.tolist()) if plain else super().__iter__()
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array
 
 
 @PROBLEMS.register
@@ -66,7 +83,7 @@ class BitString(BitProblem):
 
         bits = genomes.bits().astype(np.int64)
         if not self.batch:
-            return score_each(self.fitness, bits, show)
+            return score_each(self.fitness, bits.view(_Bits), show)
         try:
             values = self.fitness.call(bits)
         except FAILURES as error:

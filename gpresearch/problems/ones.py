@@ -5,7 +5,7 @@ import numpy as np
 from gpresearch.bits import BitStrings
 from gpresearch.core.arrays import Floats, Words
 from gpresearch.core.intrinsics import popcount, trailing_zeros
-from gpresearch.core.jit import kernel
+from gpresearch.core.jit import lean_kernel
 from gpresearch.problems.base import PROBLEMS, BitProblem, Length
 
 
@@ -24,7 +24,9 @@ class OneMax(_AllOnes):
     name = "onemax"
 
     def evaluate(self, genomes: BitStrings) -> Floats:
-        return _count_ones(genomes.words)
+        fitness = np.empty(len(genomes.words))
+        _count_ones(genomes.words, fitness)
+        return fitness
 
 
 @PROBLEMS.register
@@ -34,23 +36,22 @@ class LeadingOnes(_AllOnes):
     name = "leading_ones"
 
     def evaluate(self, genomes: BitStrings) -> Floats:
-        return _count_leading_ones(genomes.words)
+        fitness = np.empty(len(genomes.words))
+        _count_leading_ones(genomes.words, fitness)
+        return fitness
 
 
-@kernel
-def _count_ones(words: Words) -> Floats:
-    fitness = np.empty(len(words))
+@lean_kernel
+def _count_ones(words: Words, fitness: Floats) -> None:
     for row in range(len(words)):
         ones = 0
         for word in range(words.shape[1]):
             ones += popcount(words[row, word])
         fitness[row] = ones
-    return fitness
 
 
-@kernel
-def _count_leading_ones(words: Words) -> Floats:
-    fitness = np.empty(len(words))
+@lean_kernel
+def _count_leading_ones(words: Words, fitness: Floats) -> None:
     for row in range(len(words)):
         ones = 0
         for word in range(words.shape[1]):
@@ -58,4 +59,3 @@ def _count_leading_ones(words: Words) -> Floats:
             if ones < 64 * (word + 1):
                 break
         fitness[row] = ones
-    return fitness

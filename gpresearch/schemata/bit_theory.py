@@ -1,5 +1,6 @@
 """What the operators' laws predict for schemata over bit strings: the plan for one run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -9,7 +10,14 @@ import numpy as np
 from gpresearch.bits.masks import Gaps, IndependentMasks, Masks
 from gpresearch.core.arrays import Floats, Words
 from gpresearch.core.population import Population
-from gpresearch.schemata.moments import NO_LAW, PAIRWISE, child_chances, sweep_of
+from gpresearch.schemata.moments import (
+    NO_LAW,
+    PAIRWISE,
+    child_chances,
+    sweep_of,
+    tabulate_powers,
+    workspace,
+)
 from gpresearch.schemata.panel import BitPanel
 
 # A schema whose exact sum is larger than this is replayed instead.
@@ -34,11 +42,16 @@ def _disruption(masks: Masks | None, gaps: Gaps) -> float:
     return masks.disruption(gaps) if masks else 1.0
 
 
+@lru_cache(maxsize=256)
+def _splits(masks: Masks, gaps: Gaps) -> dict[int, float]:
+    return masks.splits(gaps)
+
+
 class BitTheory:
     """Holland's bound, and the exact chances for one child and for a pair, for a whole panel."""
 
     def __init__(self, panel: BitPanel, laws: BitLaws, population: int, pool: int) -> None:
-        self._panel, self.laws, self._pool = panel, laws, pool
+        self._panel, self.laws, self._size, self._pool = panel, laws, population, pool
         gaps = [tuple(b - a for a, b in pairwise(schema.loci)) for schema in panel.schemata]
         fixes_any = panel.orders > 0
         # An operator of unknown law is charged with destroying every instance that it touches.
@@ -48,14 +61,8 @@ class BitTheory:
             1 - laws.crossover_rate * self.disruption - laws.mutation_probability * per_mutant
         )
         self._plan(gaps, population)
-        self._rates = np.array(
-            [
-                laws.crossover_rate,
-                laws.masks.rate if isinstance(laws.masks, IndependentMasks) else 0.0,
-                laws.flip_rate or 0.0,
-                laws.mutation_probability,
-            ]
-        )
+        swap_rate = laws.masks.rate if isinstance(laws.masks, IndependentMasks) else 0.0
+        self._powers = tabulate_powers(laws.flip_rate or 0.0, swap_rate, int(panel.orders.max()))
         self.complete = not laws.universal and bool((self._spans[:, 0] != NO_LAW).all())
 
     def _plan(self, gaps: list[Gaps], population: int) -> None:
@@ -89,29 +96,26 @@ class BitTheory:
             return PAIRWISE if classes**2 <= budget else NO_LAW
         if count > MAX_SPLITS or count * (population if laws.universal else classes) > budget:
             return NO_LAW
-        return laws.masks.splits(gaps)
+        return _splits(laws.masks, gaps)
 
-    def predict(
-        self, population: Population, reading: Words, chances: Floats | None, out: Floats
-    ) -> None:
-        """Fill in `out` from SURVIVAL on, leaving what no law gives as it is."""
-        panel = self._panel
-        child_chances(
-            reading,
-            _UNKNOWN if chances is None else chances,
-            panel.starts,
-            panel.rows,
-            panel.alleles,
-            self._spans,
-            self._split_words,
-            self._split_chances,
-            self._rates,
-            self.survival,
-            sweep_of(chances, self._pool)
-            if self.laws.universal and chances is not None
-            else _INDEPENDENT,
-            out,
+    def predictor(self) -> Callable[[Population, Words, Floats | None, Floats], None]:
+        """The function that fills in a generation's record, with a workspace of its own."""
+        panel, laws = self._panel, self.laws
+        fixed = (
+            *(panel.starts, panel.rows, panel.alleles),
+            *(self._spans, self._split_words, self._split_chances, self._powers, self.survival),
+            *(laws.crossover_rate, laws.mutation_probability),
+            *workspace(self._size, self._split_words.shape[1], int(panel.orders.max())),
         )
+
+        def predict(_: Population, reading: Words, chances: Floats | None, out: Floats) -> None:
+            if chances is None:
+                chances, sweep = _UNKNOWN, _INDEPENDENT
+            else:
+                sweep = sweep_of(chances, self._pool) if laws.universal else _INDEPENDENT
+            child_chances(reading, chances, sweep, out, *fixed)
+
+        return predict
 
 
 _UNKNOWN = np.empty(0)

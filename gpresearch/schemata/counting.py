@@ -7,7 +7,7 @@ import numpy as np
 
 from gpresearch.core.arrays import Array, Floats, Ints, Words
 from gpresearch.core.intrinsics import ONE, popcount, trailing_zeros
-from gpresearch.core.jit import inline, kernel
+from gpresearch.core.jit import inline, lean_kernel
 
 # What is recorded for each schema in a generation. From MASS on they are chances: that one
 # parent is an instance; that, by the bound, it then comes through variation; that a child is an
@@ -26,7 +26,7 @@ LEDGER_COLUMNS = (
 )
 
 
-@kernel
+@lean_kernel
 def describe(reading: Words, fitness: Floats, chances: Floats, elites: Ints, out: Floats) -> None:
     """Fill in each schema's count, mean finite fitness, elites and selection mass."""
     whole = 0.0
@@ -53,7 +53,7 @@ def describe(reading: Words, fitness: Floats, chances: Floats, elites: Ints, out
         out[MASS, schema] = mass / whole
 
 
-@kernel
+@lean_kernel
 def count_into(reading: Words, counts: Array) -> None:
     for schema in range(len(counts)):
         count = 0
@@ -78,7 +78,7 @@ def _compare(before: Words, after: Words, out: Array, row: int) -> None:
         out[row, schema], out[row + 1, schema] = lost, gained
 
 
-@kernel
+@lean_kernel
 def account(selected: Words, crossed: Words, mutated: Words, survived: Words, out: Array) -> None:
     """Fill in one transition of the ledger, a row for each of `LEDGER_COLUMNS`."""
     count_into(selected, out[0])

@@ -8,7 +8,7 @@ import numpy as np
 
 from gpresearch.core.arrays import Floats, Ints, Words
 from gpresearch.core.intrinsics import ONE, ZERO, popcount
-from gpresearch.core.jit import inline, kernel
+from gpresearch.core.jit import inline, lean_kernel
 from gpresearch.schemata.counting import BOTH, CHILD, SURVIVAL, UNCROSSED
 from gpresearch.selection.wheel import wheel_of
 
@@ -176,8 +176,8 @@ def _over_pairs(
     return total
 
 
-@kernel
-def _tabulate_powers(flip: float, swap: float, highest: int) -> Floats:
+def tabulate_powers(flip: float, swap: float, highest: int) -> Floats:
+    """Powers of each factor that a position can contribute, a row for each."""
     keep, stay = 1 - flip, 1 - swap
     bases = (
         *(keep, flip),
@@ -185,12 +185,8 @@ def _tabulate_powers(flip: float, swap: float, highest: int) -> Floats:
         *(1.0, swap, stay, 0.0),  # a child that mutation passes over
         *(keep, stay * flip, swap * flip, 0.0),  # two siblings, one of each
     )
-    powers = np.empty((len(bases), highest + 1))
-    for row in range(len(bases)):
-        powers[row, 0] = 1.0
-        for exponent in range(highest):
-            powers[row, exponent + 1] = powers[row, exponent] * bases[row]
-    return powers
+    factors = np.column_stack((np.ones(len(bases)), np.tile(np.array(bases)[:, None], highest)))
+    return np.cumprod(factors, axis=1, dtype=np.float64)
 
 
 @inline
@@ -203,35 +199,44 @@ def _same_loci(starts: Ints, rows: Ints, schema: int) -> bool:
     return bool(same)
 
 
-@kernel
+def workspace(size: int, width: int, highest: int) -> tuple[Words, Words, Floats, Floats, Ints]:
+    """The last arguments of `child_chances`, for this population and this highest order."""
+    return (
+        np.empty((width, -(-size // 64) * 64), np.uint64),
+        np.empty((width, size), np.uint64),
+        np.empty((5, size)),
+        np.empty(4 << min(highest, _MERGED_ORDER)),
+        np.empty(size, np.int64),
+    )
+
+
+@lean_kernel
 def child_chances(
     reading: Words,
     chances: Floats,
+    sweep: Floats,
+    out: Floats,
     starts: Ints,
     rows: Ints,
     alleles: Words,
     spans: Ints,
     splits: Words,
     split_chances: Floats,
-    rates: Floats,
+    powers: Floats,
     survival: Floats,
-    sweep: Floats,
-    out: Floats,
+    crossing: float,
+    mutating: float,
+    genes: Words,
+    wrong: Words,
+    weights: Floats,
+    work: Floats,
+    classes: Ints,
 ) -> None:
     """Fill in SURVIVAL, and UNCROSSED, CHILD and BOTH where they have a closed form."""
-    crossing, swap, flip, mutating = rates[0], rates[1], rates[2], rates[3]
-    size, width, highest = len(chances), splits.shape[1], 0
+    count, classes = 0, classes[: len(sweep)]
     for schema in range(len(spans)):
         out[SURVIVAL, schema] = survival[schema]
-        highest = max(highest, starts[schema + 1] - starts[schema])
-    powers = _tabulate_powers(flip, swap, highest)
-    genes = np.empty((width, 64 * reading.shape[1]), np.uint64)
-    wrong = np.empty((width, size), np.uint64)
-    weights, work = np.empty((5, size)), np.empty(4 << min(highest, _MERGED_ORDER))
-    classes = np.empty(len(sweep), np.int64)
-    count = 0
-    for schema in range(len(spans) if size else 0):
-        if spans[schema, 0] == NO_LAW:
+        if spans[schema, 0] == NO_LAW or len(chances) == 0:
             continue
         start, order = starts[schema], starts[schema + 1] - starts[schema]
         if not _same_loci(starts, rows, schema):

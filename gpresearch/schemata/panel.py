@@ -1,13 +1,13 @@
 """Finding the instances of many schemata at once, 64 strings to an instruction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from gpresearch.bits.strings import BitStrings, from_locus, load_columns
 from gpresearch.core.arrays import Ints, Words
 from gpresearch.core.intrinsics import ONE
-from gpresearch.core.jit import kernel
+from gpresearch.core.jit import lean_kernel
 from gpresearch.schemata.pattern import Schema
 
 
@@ -36,15 +36,24 @@ class BitPanel:
     def __len__(self) -> int:
         return len(self.names)
 
-    def read(self, genomes: BitStrings) -> Words:
-        return _read(genomes.words, self.loci, self.starts, self.rows, self.alleles)
+    def reader(self) -> Callable[[BitStrings], Words]:
+        """The function that takes readings, with a workspace of its own."""
+        layout = (self.loci, self.starts, self.rows, self.alleles, np.empty(64, np.uint64))
+        height, word = len(self) + len(self.loci), np.dtype(np.uint64)
+
+        def read(genomes: BitStrings) -> Words:
+            reading = np.empty((height, (len(genomes.words) + 63) >> 6), word)
+            _read(genomes.words, reading, *layout)
+            return reading
+
+        return read
 
 
-@kernel
-def _read(words: Words, loci: Ints, starts: Ints, rows: Ints, alleles: Words) -> Words:
-    schemata, blocks = len(starts) - 1, (len(words) + 63) >> 6
-    reading = np.empty((schemata + len(loci), blocks), np.uint64)
-    tile = np.empty(64, np.uint64)
+@lean_kernel
+def _read(
+    words: Words, reading: Words, loci: Ints, starts: Ints, rows: Ints, alleles: Words, tile: Words
+) -> None:
+    schemata, blocks = len(starts) - 1, reading.shape[1]
     for block in range(blocks):
         loaded = -1
         for index in range(len(loci)):
@@ -58,4 +67,3 @@ def _read(words: Words, loci: Ints, starts: Ints, rows: Ints, alleles: Words) ->
             for entry in range(np.uint64(starts[schema]), np.uint64(starts[schema + 1])):
                 members &= reading[np.uint64(rows[entry]), block] ^ (alleles[entry] - ONE)
             reading[schema, block] = members
-    return reading

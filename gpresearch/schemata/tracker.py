@@ -1,12 +1,12 @@
 """The probe that follows schemata through a run and yields the `schemata` and `ledger` tables."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 import numpy as np
 
 from gpresearch.core.arrays import Floats, Ints, Words
-from gpresearch.core.population import Population
+from gpresearch.core.population import Generation, Population
 from gpresearch.core.tables import Labels, Rows, Table
 from gpresearch.schemata import counting
 from gpresearch.schemata.panel import BitPanel
@@ -15,6 +15,10 @@ from gpresearch.selection.ranked import fittest
 
 # `mixed` has its mean from the laws and its variance from replay.
 SOURCES = ("law", "mixed", "replay")
+
+# Fills in a record from SURVIVAL on, given a generation, its reading and the chances of selection
+# if they are known. What no law gives is left as it is.
+Predict = Callable[[Population, Words, Floats | None, Floats], None]
 
 _NO_ELITES = np.empty(0, np.int64)
 
@@ -31,8 +35,8 @@ class Panel(Protocol):
     @property
     def defining_lengths(self) -> Ints: ...
 
-    def read(self, genomes: Any) -> Words:
-        """For each schema, a row with one bit for each genome that is an instance."""
+    def reader(self) -> Callable[[Any], Words]:
+        """A function from genomes to a row for each schema, with a bit set for each instance."""
 
 
 class Theory(Protocol):
@@ -42,9 +46,7 @@ class Theory(Protocol):
     def complete(self) -> bool:
         """Whether they give every mean and variance, given the chances of selection."""
 
-    def predict(
-        self, population: Population, reading: Words, chances: Floats | None, out: Floats
-    ) -> None: ...
+    def predictor(self) -> Predict: ...
 
 
 class SchemaTracker:
@@ -53,14 +55,14 @@ class SchemaTracker:
     def __init__(
         self,
         panel: Panel,
-        theory: Theory,
+        predict: Predict,
         chances: Callable[[Population], Floats] | None,
         replay: Replay | None,
         population: int,
         elites: int,
     ) -> None:
-        self._panel, self._theory, self._chances = panel, theory, chances
-        self._read, self._replay = panel.read, replay
+        self._panel, self._predict, self._chances = panel, predict, chances
+        self._read, self._replay = panel.reader(), replay
         self._size, self._elites = population, elites
         width = len(panel.names)
         self._records = Rows((counting.FIELDS, width), fill=np.nan)
@@ -74,8 +76,9 @@ class SchemaTracker:
         self._stages.append(self._read(pool))
         self._last_seen = pool
 
-    def observe(self, population: Population) -> None:
+    def observe(self, now: Generation) -> None:
         """See a whole generation."""
+        population = now.population
         if population.genomes is self._last_seen:
             reading = self._stages[-1]
         else:
@@ -87,7 +90,7 @@ class SchemaTracker:
 
         record = self._records.add()
         chances = self._chances(population) if self._chances else None
-        self._theory.predict(population, reading, chances, record)
+        self._predict(population, reading, chances, record)
         if self._replay:
             shares = self._replay.measure(population, self._read, self._replays.add())
             chances = shares if chances is None else chances
@@ -156,4 +159,4 @@ class SchemaTracker:
 
 def empty_tables() -> dict[str, Table]:
     """The tables of a run that tracks nothing: all the columns, and no rows."""
-    return SchemaTracker(BitPanel([]), cast(Theory, None), None, None, 1, 0).tables()
+    return SchemaTracker(BitPanel([]), lambda *_: None, None, None, 1, 0).tables()

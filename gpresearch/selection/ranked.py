@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from gpresearch.core.arrays import Floats, Ints
 from gpresearch.core.errors import SettingsError
-from gpresearch.core.jit import inline, kernel
+from gpresearch.core.jit import inline, kernel, lean_kernel
 from gpresearch.core.population import Population
 from gpresearch.core.rng import Rng, reserve, uniform_at
 from gpresearch.core.settings import Count, Number
@@ -25,10 +25,14 @@ class Tournament(Selection):
     """Contestants in each tournament; 1 selects at random."""
 
     def chances(self, population: Population) -> Floats:
-        return _tournament_chances(population.score, population.score.argsort(), self.size)
+        chances = np.empty(len(population.score))
+        _tournament_chances(population.score, population.score.argsort(), self.size, chances)
+        return chances
 
     def __call__(self, rng: Rng, population: Population, count: int) -> Ints:
-        return _hold_tournaments(rng, population.score, self.size, count)
+        winners, rivals = np.empty(count, np.int64), np.empty(count, np.int64)
+        _hold_tournaments(rng, population.score, self.size, winners, rivals)
+        return winners
 
 
 @SELECTIONS.register
@@ -97,10 +101,9 @@ def _share_ties(score: Floats, order: Ints, by_rank: Floats) -> Floats:
     return chances
 
 
-@kernel
-def _tournament_chances(score: Floats, order: Ints, contestants: int) -> Floats:
+@lean_kernel
+def _tournament_chances(score: Floats, order: Ints, contestants: int, chances: Floats) -> None:
     size = len(score)
-    chances = np.empty(size)
     start, all_worse = 0, 0.0
     while start < size:
         end = _end_of_tie(score, order, start)
@@ -109,12 +112,13 @@ def _tournament_chances(score: Floats, order: Ints, contestants: int) -> Floats:
         for rank in range(start, end):
             chances[order[rank]] = chance
         start, all_worse = end, none_better
-    return chances
 
 
-@kernel
-def _hold_tournaments(rng: Rng, score: Floats, contestants: int, count: int) -> Ints:
-    winners, rivals = np.empty(count, np.int64), np.empty(count, np.int64)
+@lean_kernel
+def _hold_tournaments(
+    rng: Rng, score: Floats, contestants: int, winners: Ints, rivals: Ints
+) -> None:
+    count = len(winners)
     for contestant in range(contestants):
         drawn, reserved = rivals if contestant else winners, reserve(rng, count)
         for pick in range(count):
@@ -124,7 +128,6 @@ def _hold_tournaments(rng: Rng, score: Floats, contestants: int, count: int) -> 
             winner, rival = winners[pick], rivals[pick]
             beaten = np.int64(score[np.uint64(rival)] > score[np.uint64(winner)])
             winners[pick] = winner ^ ((winner ^ rival) & -beaten)
-    return winners
 
 
 def fittest(score: Floats, count: int) -> Ints:
