@@ -1,10 +1,10 @@
-"""Genetic algorithms on DEAP, instrumented to test Holland's schema theorem."""
+"""Genetic algorithms and genetic programming on DEAP, instrumented to test Holland's schema theorem."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gpresearch import bits, problems, selection
+    from gpresearch import bits, problems, selection, trees
     from gpresearch.core.errors import SettingsError, UserCodeError
     from gpresearch.engine.evolve import evolve
     from gpresearch.engine.operators import Operator
@@ -42,6 +42,7 @@ __all__ = [
     "load",
     "problems",
     "selection",
+    "trees",
     "verdicts",
 ]
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ app = App(
     name="gpresearch",
     help="Evolutionary experiments that test the schema theorem.",
     default_parameter=Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 
@@ -35,6 +37,8 @@ def run(
     from gpresearch.study.progress import progress_bar
     from gpresearch.study.running import run_study
 
+    # A cluster ends a job with SIGTERM; like Ctrl-C, that should keep what is finished.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     design = read_study(study)
     folder = out or Path("results", design.path.stem)
     with progress_bar(design) as progress:

@@ -219,7 +219,7 @@ def test_a_sum_too_large_to_take_is_replayed(monkeypatch):
     [
         (("1**", LECTURE, FITNESS), "has 3 positions, but genomes have 8"),
         (("1x...", LECTURE, FITNESS), "'x' at position 2"),
-        (("1...", LECTURE, [1, 2]), "one number for each string"),
+        (("1...", LECTURE, [1, 2]), "one number for each individual"),
         (("1...", ["01", "2"], [1, 2]), "not a string of 0s and 1s"),
         (("1...", ["01", "0"], [1, 2]), "has 1 bits, but genomes have 2"),
     ],

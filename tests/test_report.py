@@ -98,14 +98,14 @@ def test_curves_align_on_evaluations_and_keep_runs_that_ended(cli):
         cli,
         "seeds = 5\n" + ONEMAX + '[stop]\ntarget = 16\n[sweep]\n"algorithm.population" = [9, 40]',
     )
-    axis, curves = curves_of(results, ["best_so_far"])
+    axis, curves = curves_of(results, ["best_so_far"], ["population=9", "population=40"])
     assert axis == "evaluations"
-    assert list(curves.groupby("config")["mean"].last()) == [16, 16]
+    assert list(curves.groupby("config")["centre"].last()) == [16, 16]
     point = curves[curves["config"] == "population=9"].iloc[60]
     own = results.generations.merge(results.runs.query("config == 'population=9'")[["run"]])
     values = own[own["evaluations"] <= point["time"]].groupby("run")["best_so_far"].last()
-    assert point["mean"] == pytest.approx(values.mean())
-    assert point["high"] - point["mean"] == pytest.approx(2.776445 * values.std() / np.sqrt(5))
+    assert point["centre"] == pytest.approx(values.mean())
+    assert point["high"] - point["centre"] == pytest.approx(2.776445 * values.std() / np.sqrt(5))
 
 
 def test_long_schemata_are_labelled_by_their_fixed_places():

@@ -70,7 +70,7 @@ class BitSpace:
         words[:, -1] &= ALL_ONES >> np.uint64(-self.length % 64)
         return BitStrings(words, self.length)
 
-    def pack(self, individuals: Any) -> BitStrings:
+    def pack(self, individuals: Any, fallback: Any = None) -> BitStrings:
         if isinstance(individuals, BitStrings) and individuals.length == self.length:
             return BitStrings(individuals.words.copy(), self.length)
         bits = np.empty((len(individuals), self.length), np.uint8)

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 ZERO = np.uint64(0)
 ONE = np.uint64(1)
 ALL_ONES = np.uint64(2**64 - 1)
 
-_WORD = ir.IntType(64)
+_WORD, _FLOAT = ir.IntType(64), ir.DoubleType()
 
 
 @intrinsic
@@ -74,3 +75,79 @@ def transpose_tile(_typing: Any, tile: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(tile), emit
+
+
+@intrinsic
+def bits_of(_typing: Any, number: Any) -> Any:
+    """The 64 bits of a float, as an integer."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], _WORD)
+
+    return types.int64(types.float64), emit
+
+
+@intrinsic
+def float_from(_typing: Any, bits: Any) -> Any:
+    """The float that has these 64 bits."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], _FLOAT)
+
+    return types.float64(types.int64), emit
+
+
+@intrinsic
+def fma(_typing: Any, left: Any, right: Any, addend: Any) -> Any:
+    """left * right + addend, rounded once, and so the same on every processor."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.fma(*args)
+
+    return types.float64(types.float64, types.float64, types.float64), emit
+
+
+@intrinsic
+def call_at(_typing: Any, address: Any, first: Any, second: Any, third: Any) -> Any:
+    """Call the C function at an address, with three arguments of the size of a pointer."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(ir.VoidType(), [_WORD] * 3)
+        builder.call(builder.inttoptr(args[0], kind.as_pointer()), args[1:])
+        return _context.get_dummy_value()
+
+    return types.void(*[types.int64] * 4), emit
+
+
+@intrinsic
+def squared_distance(_typing: Any, left: Any, right: Any, groups: Any) -> Any:
+    """The sum of squared differences of the floats at two addresses, in groups of 32.
+
+    A vector sum in a fixed order: fast-math would let the order depend on the processor.
+    """
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        vector, lane = ir.VectorType(_FLOAT, 32), ir.IntType(32)
+        sums = cgutils.alloca_once(builder, vector)
+        builder.store(vector([0.0] * 32), sums)
+        with cgutils.for_range(builder, args[2]) as loop:
+            one, other = (
+                builder.load(
+                    builder.gep(builder.inttoptr(each, vector.as_pointer()), [loop.index]), align=8
+                )
+                for each in args[:2]
+            )
+            gap = builder.fsub(one, other)
+            builder.store(builder.fadd(builder.load(sums), builder.fmul(gap, gap)), sums)
+        total = builder.load(sums)
+        for half in (16, 8, 4, 2, 1):
+            low, high = (
+                builder.shuffle_vector(
+                    total, total, ir.VectorType(lane, half)(list(range(start, start + half)))
+                )
+                for start in (0, half)
+            )
+            total = builder.fadd(low, high)
+        return builder.extract_element(total, lane(0))
+
+    return types.float64(*[types.int64] * 3), emit

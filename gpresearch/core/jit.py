@@ -1,9 +1,11 @@
 """The one place that holds numba's options and decides where compiled kernels are kept."""
 
+import ctypes
 import hashlib
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -16,13 +18,20 @@ F = TypeVar("F", bound=Callable[..., Any])
 # No fastmath: NaN must stay NaN, and sums must not depend on the processor's vector width.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
+BLOCK_SIGNATURE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
+
 
 def _cache_folder() -> str | None:
     """A folder named after all kernel sources, as numba misses edits to a callee's file."""
     digest = hashlib.sha256(numba.__version__.encode())
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source = path.read_bytes()
-        if b"core.jit import" in source or b"import numba" in source or b"from numba" in source:
+        if (
+            b"core.jit import" in source
+            or b"@primitive" in source
+            or b"import numba" in source
+            or b"from numba" in source
+        ):
             digest.update(source)
     root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("gpresearch", appauthor=False)
     folder = Path(root, digest.hexdigest()[:16])
@@ -42,7 +51,7 @@ def cache_is_cold() -> bool:
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls, on first use, and keep it on disk."""
-    return _compile(function, _nrt=True)
+    return _compile(function, partial(numba.njit, _nrt=True, **_OPTIONS))
 
 
 def lean_kernel(function: F) -> F:
@@ -50,14 +59,21 @@ def lean_kernel(function: F) -> F:
 
     Doing without numba's memory manager saves a microsecond a call, which small runs feel.
     """
-    return _compile(function, _nrt=False)
+    return _compile(function, partial(numba.njit, _nrt=False, **_OPTIONS))
 
 
-def _compile(function: F, **options: Any) -> F:
+def block_function(function: Callable[..., None], packed: bool) -> Any:
+    """Compile `function(out, arguments, rows)` now, as a C function of `BLOCK_SIGNATURE`."""
+    cells = numba.types.CPointer(numba.uint64 if packed else numba.float64)
+    signature = numba.void(cells, numba.types.CPointer(cells), numba.int64)
+    return _compile(function, partial(numba.cfunc, signature, error_model="numpy", _nrt=False))
+
+
+def _compile(function: F, decorator: Callable[..., Any]) -> F:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = CACHE_FOLDER or ""
     try:
-        return cast(F, numba.njit(cache=CACHE_FOLDER is not None, **_OPTIONS, **options)(function))
+        return cast(F, decorator(cache=CACHE_FOLDER is not None)(function))
     finally:
         numba.config.CACHE_DIR = users_folder
 

@@ -40,8 +40,11 @@ class Space(Protocol):
     def random(self, rng: Array, count: int) -> Any:
         """A first population."""
 
-    def pack(self, individuals: Sequence[Any]) -> Any:
-        """Genomes from text or DEAP individuals; a `SettingsError` if one does not belong."""
+    def pack(self, individuals: Sequence[Any], fallback: Any = None) -> Any:
+        """Genomes from text or DEAP individuals; a `SettingsError` if one does not belong.
+
+        One that is only too large gives way to its slot in `fallback`, if that is given.
+        """
 
 
 @dataclass(slots=True)
@@ -51,18 +54,24 @@ class Population:
     genomes: Any
     fitness: Floats
     score: Floats
+    errors: Floats | None = None
+    """Individuals by cases, where selection looks at them."""
 
     def __len__(self) -> int:
         return len(self.score)
 
     def take(self, indices: Ints) -> "Population":
-        return Population(self.genomes.take(indices), self.fitness[indices], self.score[indices])
+        errors = None if self.errors is None else self.errors[indices]
+        return Population(
+            self.genomes.take(indices), self.fitness[indices], self.score[indices], errors
+        )
 
     def joined(self, others: "Population") -> "Population":
         return Population(
             self.genomes.joined(others.genomes),
             np.concatenate((self.fitness, others.fitness)),
             np.concatenate((self.score, others.score)),
+            None if self.errors is None else np.concatenate((self.errors, others.errors)),
         )
 
 

@@ -45,6 +45,11 @@ class Registry(Generic[P]):
     def __iter__(self) -> Iterator[type[P]]:
         return iter(dict.fromkeys(self._parts.values()))
 
+    def keys_of(self, name: str) -> list[str]:
+        """A part's parameters; none, if there is no such part."""
+        part = self._parts.get(plain_name(name))
+        return list(part.model_fields) if part else []
+
     def build(self, spec: Any) -> P:
         """The part that a name or a table describes. A ready part is returned as it is."""
         if isinstance(spec, self.base):
@@ -54,5 +59,8 @@ class Registry(Generic[P]):
         if not isinstance(name, str) or plain_name(name) not in self._parts:
             hint = suggest(str(name), (part.name for part in self))
             raise SettingsError(f"unknown {self.kind} {brief(name)}. {hint}")
+        # Study files ignore letter case, and a few parameters, such as X, have capitals.
+        spelt = {key.lower(): key for key in self.keys_of(name)}
+        parameters = {spelt.get(key, key): value for key, value in parameters.items()}
         part: P = self._parts[plain_name(name)](**parameters)
         return part

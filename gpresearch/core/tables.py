@@ -33,6 +33,27 @@ def row_count(table: Table) -> int:
     return len(first.codes if isinstance(first, Labels) else first)
 
 
+def head(table: Table, rows: int) -> Table:
+    return {
+        name: Labels(each.codes[:rows], each.names) if isinstance(each, Labels) else each[:rows]
+        for name, each in table.items()
+    }
+
+
+def concatenated(tables: Sequence[Table]) -> Table:
+    def column(pieces: list[Any]) -> Array | Labels:
+        if not isinstance(pieces[0], Labels):
+            return np.concatenate(pieces)
+        codes: dict[str, int] = {}
+        recoded = [
+            np.array([*(codes.setdefault(name, len(codes)) for name in each.names), -1])[each.codes]
+            for each in pieces
+        ]
+        return Labels(np.concatenate(recoded), list(codes))
+
+    return {name: column([table[name] for table in tables]) for name in tables[0]}
+
+
 @lru_cache(maxsize=16)
 def _index(names: tuple[str, ...]) -> "pd.Index":
     import pandas as pd

@@ -4,6 +4,7 @@ import inspect
 import pkgutil
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Annotated, Any
 from pydantic import PlainSerializer, PlainValidator
 
 from gpresearch.core.errors import SettingsError, brief, suggest
-from gpresearch.core.userfiles import FAILURES, load_file
+from gpresearch.core.userfiles import FAILURES, as_part_of, describe_failure, load_file
 
 FILE_REFERENCE = re.compile(r"(?P<path>.+\.py)\s*:\s*(?P<name>\w+)", re.IGNORECASE)
 
@@ -28,15 +29,27 @@ class UserFunction:
         in_file = FILE_REFERENCE.fullmatch(self.reference)
         return f"{Path(in_file['path']).name}:{in_file['name']}" if in_file else self.reference
 
-    def require_arguments(self, *values: str) -> None:
-        """Refuse a function that cannot be called with this many positional arguments."""
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A file's module exists only where it has been loaded.
+        if FILE_REFERENCE.fullmatch(self.reference) and not isinstance(self.call, partial):
+            return find_function, (self.reference,)
+        return UserFunction, (self.call, self.reference)
+
+    def require_arguments(self, *values: str, **keywords: Any) -> None:
+        """Refuse a function that cannot be called with these arguments."""
         try:
             signature = inspect.signature(self.call)
         except ValueError:  # many built-in functions publish no signature
             return
         try:
-            signature.bind(*values)
+            signature.bind(*values, **keywords)
         except TypeError as error:
+            known = [*list(signature.parameters)[len(values) :], "behaves_as"]
+            for key in keywords:
+                if key not in signature.parameters:
+                    raise SettingsError(
+                        f"{self} has no such parameter. {suggest(key, known)}", key
+                    ) from None
             raise SettingsError(
                 f"{self} will be called with ({', '.join(values)}), which fails: {error}."
             ) from None
@@ -67,27 +80,47 @@ def find_function(source: Any) -> UserFunction:
         named = source
         while isinstance(named, partial):
             named = named.func
-        name = getattr(named, "__qualname__", type(named).__qualname__)
+        name = getattr(named, "__qualname__", getattr(named, "name", type(named).__qualname__))
         return UserFunction(source, f"{getattr(named, '__module__', None) or 'function'}.{name}")
+    if not callable(function := _find(source)):
+        raise SettingsError(f"{source} is not a function.")
+    return UserFunction(function, source.strip())
+
+
+def _find(source: Any) -> Any:
     if not is_reference(source) or source.lower().endswith(".py"):
         raise SettingsError(f"expected a function, written 'file.py:name', got {brief(source)}.")
     source = source.strip()
     if in_file := FILE_REFERENCE.fullmatch(source):
-        owner, name = load_file(Path(in_file["path"])).module, in_file["name"]
+        path, name = Path(in_file["path"]), in_file["name"]
+        owner, where = load_file(path).module, path.name
     else:
-        module_name, _, name = source.replace(":", ".").rpartition(".")
+        where, _, name = source.replace(":", ".").rpartition(".")
         try:
-            owner = pkgutil.resolve_name(module_name)
+            owner = pkgutil.resolve_name(where)
         except FAILURES as error:
             raise SettingsError(
-                f"cannot import {brief(module_name)} ({error}). "
+                f"cannot import {brief(where)} ({error}). "
                 "A function in a file of your own is written 'file.py:name'."
             ) from None
-    if not callable(function := getattr(owner, name, None)):
+    if not hasattr(owner, name):
         functions = [key for key, value in vars(owner).items() if inspect.isroutine(value)]
-        where = Path(in_file["path"]).name if in_file else module_name
         raise SettingsError(f"{where} has no function '{name}'. {suggest(name, functions)}")
-    return UserFunction(function, source)
+    return getattr(owner, name)
+
+
+def call_once(source: "str | UserFunction") -> Any:
+    """What a name in the user's file holds or, if that is a function, what it returns."""
+    reference = source if isinstance(source, str) else source.reference
+    found = _find(source) if isinstance(source, str) else source.call
+    if not callable(found):
+        return found
+    in_file = FILE_REFERENCE.fullmatch(reference)
+    with as_part_of(Path(in_file["path"])) if in_file else nullcontext():
+        try:
+            return found()
+        except FAILURES as error:
+            raise SettingsError(f"{reference} raised {describe_failure(error)}") from None
 
 
 Function = Annotated[

@@ -1,10 +1,13 @@
 """Importing a user's Python file, and noting every local file that went into it."""
 
+import ast
 import hashlib
 import importlib
 import os
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, chdir, contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -16,6 +19,7 @@ from gpresearch.core.errors import SettingsError
 # A function that calls exit() has failed like any other.
 FAILURES = (Exception, SystemExit)
 
+_PACKAGE = Path(__file__).resolve().parents[1]
 _PREFIX = "_gpresearch_user_"
 _REHASHED_BYTES = 2**20
 
@@ -67,27 +71,63 @@ def _import(path: Path) -> LoadedFile:
     for key, file in _module_files().items():
         if file in local_files and not key.startswith(_PREFIX):
             del sys.modules[key]
-    before, folder, writes_bytecode = set(sys.modules), str(path.parent), sys.dont_write_bytecode
-    _listen_for_opened_files()
-    _opened.append([])
+    folder, writes_bytecode = str(path.parent), sys.dont_write_bytecode
     sys.path.insert(0, folder)
     # A .pyc goes stale unnoticed when its source is edited twice within a second.
     sys.dont_write_bytecode = True
     importlib.invalidate_caches()
+    loaded = LoadedFile(module, {})
     try:
-        exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+        with _reading(loaded, path.parent):
+            exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+        loaded.hashes.update({file: file_hash(file) for file in _local_imports(path)})
     except FAILURES as error:
         raise SettingsError(f"importing {path.name} raised {describe_failure(error)}") from None
     finally:
-        opened, sys.dont_write_bytecode = _opened.pop(), writes_bytecode
-        # Kept, at the lowest priority, for imports made inside functions.
-        sys.path[:] = [*(entry for entry in sys.path if entry != folder), folder]
-    files = {path, *_data_files(opened, path.parent)}
-    for key, file in _module_files().items():
-        top = path.parent / key.partition(".")[0]
-        if key not in before and (file == top.with_suffix(".py") or file.is_relative_to(top)):
-            files.add(file)
-    return LoadedFile(module, {file: file_hash(file) for file in sorted(files)})
+        sys.dont_write_bytecode = writes_bytecode
+        # Kept, behind the libraries, for imports made inside functions.
+        sys.path[:] = [entry for entry in sys.path if entry != folder]
+        earlier = [
+            sys.path.index(str(each.parent)) for each in _loaded if str(each.parent) in sys.path
+        ]
+        sys.path.insert(min([each for each in earlier if each] or [len(sys.path)]), folder)
+    return loaded
+
+
+def as_part_of(path: Path) -> AbstractContextManager[None]:
+    """Code that runs inside counts as part of the file's import: what it reads is noted."""
+    return _reading(load_file(path), path.resolve().parent)
+
+
+@contextmanager
+def _reading(loaded: LoadedFile, folder: Path) -> Iterator[None]:
+    """Work in the file's own folder, so that it finds its data wherever it is run from."""
+    _listen_for_opened_files()
+    _opened.append([])
+    try:
+        with chdir(folder):
+            yield
+            loaded.hashes.update(
+                {file: file_hash(file) for file in _data_files(_opened[-1], folder)}
+            )
+    finally:
+        _opened.pop()
+
+
+def _local_imports(path: Path) -> list[Path]:
+    """The file, and those beside it that it imports: at the top or in a function, at any remove."""
+    files = [path]
+    for file in files:
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            names = [each.name for each in node.names] if isinstance(node, ast.Import) else []
+            if isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                names = [node.module]
+            for top in (path.parent / name.partition(".")[0] for name in names):
+                if top == _PACKAGE:
+                    continue
+                found = [top.with_suffix(".py"), *sorted(top.rglob("*.py"))]
+                files += [each for each in found if each.is_file() and each not in files]
+    return files
 
 
 @cache

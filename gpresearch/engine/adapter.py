@@ -38,7 +38,9 @@ class AdaptedSelection:
             maximising = Individuals(self.individuals.make, minimize=False)
             candidates = maximising.of(population.genomes, self.rescaled_by.chances(population))
         else:
-            candidates = self.individuals.of(population.genomes, population.fitness)
+            # From the scores, as bloat control may have adjusted them.
+            values = -population.score if self.individuals.minimize else population.score
+            candidates = self.individuals.of(population.genomes, values)
         for index, candidate in enumerate(candidates):
             candidate.population_index = index  # survives cloning
         returned = _call("selection", self.function, candidates, count)
@@ -83,7 +85,7 @@ class AdaptedVariation:
                 given = slots[start : start + arity]
                 slots[start : start + arity] = self._children(given)
         try:
-            return self.space.pack(slots)
+            return self.space.pack(slots, pool)
         except SettingsError as error:
             raise UserCodeError(f"{self.role} {self.function} made a bad child: {error}") from None
 

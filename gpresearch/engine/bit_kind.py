@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -12,25 +13,39 @@ from gpresearch.core.population import Generation
 from gpresearch.core.settings import at_key
 from gpresearch.core.tables import Rows, Table
 from gpresearch.engine.individuals import Individual
-from gpresearch.engine.kind import Variations
+from gpresearch.engine.kind import Chances, Variations
 from gpresearch.engine.operators import Choice, choose
 from gpresearch.engine.settings import Algorithm, Tracking
 from gpresearch.problems import BitProblem
 from gpresearch.schemata.bit_theory import BitLaws, BitTheory
 from gpresearch.schemata.panel import BitPanel
 from gpresearch.schemata.pattern import Schema, census, most_schemata, standard_panel
+from gpresearch.trees.bloat import BloatControl
 
 MAX_POPULATION_BITS = 2**36
 MAX_READING_BITS = 2**33
 
 
+DEFAULTS = {"selection": "tournament", "crossover": "one_point", "mutation": "bit_flip"}
+
+
 class BitKind:
+    name = "bits"
+    uses_globals = False
     make_individual = Individual
 
-    def __init__(self, problem: BitProblem) -> None:
-        self._problem, self._length = problem, problem.length
+    def __init__(self, problem: BitProblem, algorithm: Algorithm) -> None:
+        self._problem, self._length, self.space = problem, problem.length, problem.space
+        self.algorithm = algorithm.with_defaults(DEFAULTS)
+        for key in ("max_size", "max_depth", "bloat_control", "initialization"):
+            if getattr(algorithm, key) is not None:
+                raise SettingsError("this is for trees, but the problem has bit strings.", key)
 
-    def variations(self, algorithm: Algorithm) -> Variations:
+    def control(self, selection: Choice) -> BloatControl:
+        return BloatControl()
+
+    def variations(self) -> Variations:
+        algorithm = self.algorithm
         if algorithm.population * self._length > MAX_POPULATION_BITS:
             raise SettingsError(
                 f"{algorithm.population:,} strings of {self._length:,} bits pass the limit of "
@@ -38,9 +53,9 @@ class BitKind:
                 "population",
             )
         with at_key("crossover"):
-            crossover = choose("crossover", algorithm.crossover, CROSSOVERS, "one_point")
+            crossover = choose("crossover", algorithm.crossover, CROSSOVERS)
         with at_key("mutation"):
-            mutation = choose("mutation", algorithm.mutation, MUTATIONS, "bit_flip")
+            mutation = choose("mutation", algorithm.mutation, MUTATIONS)
         mutation, rate = self._with_rate(mutation, algorithm.mutation_rate)
         chance = 1.0 if algorithm.mutation_probability is None else algorithm.mutation_probability
         # One bit has nowhere to be cut, and DEAP's crossovers raise on it.
@@ -70,7 +85,12 @@ class BitKind:
             mutation = replace(mutation, law=BitFlip(rate=rate))
         return mutation, rate if law else None
 
-    def panel(self, tracking: Tracking, population: int) -> BitPanel | None:
+    def panel(self, tracking: Tracking) -> BitPanel | None:
+        population = self.algorithm.population
+        if tracking.inactive_nodes:
+            raise SettingsError(
+                "this is for trees, but the problem has bit strings.", "inactive_nodes"
+            )
         patterns, limit = tracking.track, most_schemata(self._length)
         if patterns is None:
             patterns = self._problem.building_blocks
@@ -91,8 +111,11 @@ class BitKind:
             )
         return panel
 
+    def replays_unasked(self, has_laws: bool) -> bool:
+        return has_laws
+
     def theory(
-        self, panel: BitPanel, algorithm: Algorithm, variations: Variations, universal: bool
+        self, panel: BitPanel, variations: Variations, universal: bool, sums: bool
     ) -> BitTheory:
         crossover, mutation = variations.crossover.law, variations.mutation.law
         laws = BitLaws(
@@ -102,10 +125,13 @@ class BitKind:
             mutation_probability=variations.mutation_chance,
             universal=universal,
         )
-        return BitTheory(panel, laws, algorithm.population, algorithm.pool)
+        return BitTheory(panel, laws, self.algorithm.population, self.algorithm.pool)
 
-    def profile(self, detailed: bool) -> "BitProfile":
-        return BitProfile(self._length, detailed)
+    def profile(self, tracking: Tracking, chances: Chances | None) -> "BitProfile":
+        return BitProfile(self._length, detailed=tracking.track != [] or tracking.all_to_order > 0)
+
+    def describe(self, best: Any) -> dict[str, Any]:
+        return {}
 
 
 @lru_cache(maxsize=2)

@@ -67,6 +67,7 @@ def evolve(
     algorithm, stop, tracking = split_keywords(settings)
     if first is None and toolbox is not None:
         first = toolboxes.first_population(toolbox, algorithm.population, seed)
+        algorithm = algorithm.model_copy(update={"population": len(first)}) if first else algorithm
     sample = next(iter(first)) if isinstance(first, Iterable) else None
     if problem is None:
         problem = toolboxes.problem_in(toolbox, sample)
@@ -77,7 +78,7 @@ def evolve(
     genomes, digest = None, hashlib.sha256()
     if first is not None:
         with at_key("initial"):
-            genomes = problem.space.pack(first)
+            genomes = plan.kind.space.pack(first)
         for index in range(len(genomes)):
             digest.update(genomes.text(index).encode())
     return execute(plan, seed, plan.run_id(seed, digest.hexdigest()), genomes, callback, trace)

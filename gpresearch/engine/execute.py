@@ -14,8 +14,9 @@ from gpresearch.engine.probes import Champions, History
 from gpresearch.engine.run import Run
 from gpresearch.engine.state import Budget, State, stop_reason
 from gpresearch.engine.trace import Trace
+from gpresearch.schemata.fragments import RollingTracker
 from gpresearch.schemata.replay import Replay
-from gpresearch.schemata.tracker import SchemaTracker, empty_tables
+from gpresearch.schemata.tracker import Panel, SchemaTracker, empty_tables
 
 
 def execute(
@@ -30,7 +31,7 @@ def execute(
     algorithm, toolbox = plan.algorithm, plan.toolbox()
     state = State(stream(seed, "breeding"), Budget(stream(seed, "fitness")), clock())
     history, champions = History(), Champions(algorithm.hall_of_fame)
-    profile = plan.kind.profile(detailed=plan.panel is not None)
+    profile = plan.kind.profile(plan.tracking, plan.selection_law and plan.selection_law.chances)
     tracker = _tracker(plan, seed)
     observers: list[Callable[[State], None]] = [
         history.observe,
@@ -49,10 +50,10 @@ def execute(
         asked = callback and callback(state)
         return rules(state) or ("callback" if asked else None)
 
-    with globals_preserved() if plan.runs_user_code else nullcontext():
+    with globals_preserved() if plan.runs_user_code or plan.kind.uses_globals else nullcontext():
         try:
             if initial is None:
-                initial = plan.problem.space.random(stream(seed, "initial"), algorithm.population)
+                initial = plan.kind.space.random(stream(seed, "initial"), algorithm.population)
             state.advance(toolbox.evaluate(state.budget, initial))
             del initial
             stopped_by = loop.run_until(
@@ -73,18 +74,22 @@ def execute(
     return Run(run_id, seed, plan, toolbox, state, stopped_by, champions.population, tables)
 
 
-def _tracker(plan: Plan, seed: int) -> SchemaTracker | None:
+def _tracker(plan: Plan, seed: int) -> SchemaTracker | RollingTracker | None:
     if plan.panel is None:
         return None
-    law, replay = plan.selection.law, None
-    if plan.replays and not (law and plan.theory.complete):
-        replay = Replay(plan.toolbox(by_law=True).breed, plan.replays, stream(seed, "replay"))
-    algorithm = plan.algorithm
-    return SchemaTracker(
-        plan.panel,
-        plan.theory.predictor(),
-        law and law.chances,
-        replay,
-        algorithm.population,
-        algorithm.elites,
-    )
+    law, algorithm, rng = plan.selection_law, plan.algorithm, stream(seed, "replay")
+
+    def tracker_for(panel: Panel) -> SchemaTracker:
+        theory, replay = plan.theory if panel is plan.panel else plan.theory_for(panel), None
+        if plan.replays and not (law and theory.complete):
+            replay = Replay(plan.toolbox(by_law=True).breed, plan.replays, rng)
+        return SchemaTracker(
+            panel,
+            theory.predictor(),
+            law and law.chances,
+            replay,
+            algorithm.population,
+            algorithm.elites,
+        )
+
+    return tracker_for(plan.panel) if plan.panel.names else RollingTracker(tracker_for)

@@ -3,11 +3,15 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-from gpresearch.core.population import Generation
+from gpresearch.core.arrays import Floats
+from gpresearch.core.population import Generation, Population, Space
 from gpresearch.core.tables import Table
 from gpresearch.engine.operators import Choice
 from gpresearch.engine.settings import Algorithm, Tracking
 from gpresearch.schemata.tracker import Panel, Theory
+from gpresearch.trees.bloat import BloatControl
+
+Chances = Callable[[Population], Floats]
 
 
 class Variations(NamedTuple):
@@ -31,17 +35,33 @@ class Profile(Protocol):
 
 
 class Kind(Protocol):
-    """Joins one problem's kind of genome to the engine."""
+    """Joins one problem's kind of genome to the engine, for one `[algorithm]`."""
+
+    name: str
+    uses_globals: bool
+    """Whether it draws from `random`."""
+    algorithm: Algorithm
+    """With this kind's defaults filled in."""
+
+    @property
+    def space(self) -> Space: ...
 
     @property
     def make_individual(self) -> Callable[[list[Any]], Any]: ...
 
-    def variations(self, algorithm: Algorithm) -> Variations: ...
+    def control(self, selection: Choice) -> BloatControl: ...
 
-    def panel(self, tracking: Tracking, population: int) -> Panel | None: ...
+    def variations(self) -> Variations: ...
 
-    def theory(
-        self, panel: Any, algorithm: Algorithm, variations: Variations, universal: bool
-    ) -> Theory: ...
+    def panel(self, tracking: Tracking) -> Panel | None: ...
 
-    def profile(self, detailed: bool) -> Profile: ...
+    def replays_unasked(self, has_laws: bool) -> bool:
+        """Whether replay is cheap enough for schemata that nobody named."""
+
+    def theory(self, panel: Any, variations: Variations, universal: bool, sums: bool) -> Theory:
+        """`sums` says whether costly exact sums are wanted."""
+
+    def profile(self, tracking: Tracking, chances: Chances | None) -> Profile: ...
+
+    def describe(self, best: Any) -> dict[str, Any]:
+        """Further columns of `runs`, about the first of these genomes."""

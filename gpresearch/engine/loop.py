@@ -50,4 +50,4 @@ def run_until(
             return reason
         lineage, children = toolbox.breed(state.rng, state.population, watch)
         offspring = toolbox.evaluate(state.budget, children, lineage)
-        state.advance(toolbox.survive(state.rng, state.population, offspring))
+        state.advance(toolbox.survive(state.rng, lineage, offspring))

@@ -65,8 +65,8 @@ class Choice:
         """What the loop calls. A user's function gets individuals of the user's own class."""
         if not self.is_foreign:
             return self.operator  # type: ignore[no-any-return]
+        self.operator.require_arguments(*_ARGUMENTS[self.role], **self.arguments)
         function = replace(self.operator, call=partial(self.operator.call, **self.arguments))
-        function.require_arguments(*_ARGUMENTS[self.role])
         # DEAP's slice swaps corrupt NumPy individuals, so its own operators always get lists.
         individuals = ours if self.stock else theirs
         if self.role != "selection":
@@ -75,18 +75,18 @@ class Choice:
         return AdaptedSelection(function, individuals, Roulette() if is_wheel else None)
 
 
-def choose(role: str, spec: Any, registry: Registry[Any], default: Any = None) -> Choice:
+def choose(role: str, spec: Any, registry: Registry[Any]) -> Choice:
     """Resolve a name, a table, a part, a function or an `Operator`."""
-    target, claim, arguments = _unwrap(default if spec is None else spec)
+    target, claim, arguments = _unwrap(spec)
     with at_key("behaves_as"):
         law = None if claim is None else registry.build(claim)
     if isinstance(target, Part):
         if not isinstance(target, registry.base) or arguments:
             raise SettingsError(f"{target!r} cannot serve as the {role} here.")
-        return Choice(role, target, law or target, law is not None)
+        return Choice(role, target, law or _own_law(target), law is not None)
     if not (callable(target) or is_reference(target) or isinstance(target, UserFunction)):
         part = registry.build({"name": target, **arguments})
-        return Choice(role, part, law or part, law is not None)
+        return Choice(role, part, law or _own_law(part), law is not None)
     if isinstance(target, type) and issubclass(target, Part):
         return choose(role, Operator(target(**arguments), claim), registry)
 
@@ -97,8 +97,10 @@ def choose(role: str, spec: Any, registry: Registry[Any], default: Any = None) -
         for key, value in arguments.items()
     }
     if stock := stock_of(function.call):
-        if stock.role != role:
-            raise SettingsError(f"{function} is a {stock.role}, not a {role}.")
+        if stock.registry.kind != role:
+            raise SettingsError(f"{function} is a {stock.registry.kind}, not a {role}.")
+        if stock.registry is not registry:
+            raise SettingsError(f"{function} is for another kind of genome.")
         given = {ours: arguments[key] for key, ours in stock.parameters.items() if key in arguments}
         try:
             own_law = registry.build(stock.law | given)
@@ -109,6 +111,10 @@ def choose(role: str, spec: Any, registry: Registry[Any], default: Any = None) -
         arguments |= {key: value for key, value in values.items() if value is not None}
         law = law or own_law
     return Choice(role, function, law, claim is not None, arguments)
+
+
+def _own_law(part: Part) -> Part | None:
+    return part if getattr(part, "has_law", True) else None
 
 
 def _unwrap(spec: Any) -> tuple[Any, Any, dict[str, Any]]:

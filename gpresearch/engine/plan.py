@@ -20,7 +20,8 @@ from gpresearch.engine.individuals import Individuals
 from gpresearch.engine.kind import Kind
 from gpresearch.engine.operators import Choice, choose
 from gpresearch.engine.settings import TABLES, Algorithm, Stop, Tracking
-from gpresearch.problems import PROBLEMS, BitProblem, Problem
+from gpresearch.engine.tree_kind import TreeKind
+from gpresearch.problems import PROBLEMS, BitProblem, Problem, TreeProblem
 from gpresearch.schemata.tracker import Theory
 from gpresearch.selection import SELECTIONS
 
@@ -28,10 +29,16 @@ DEFAULT_REPLAYS = 32
 MAX_SCHEMA_ROWS = 30_000_000
 
 
-def kind_of(problem: Problem) -> Kind:
-    if isinstance(problem, BitProblem):
-        return BitKind(problem)
-    raise SettingsError(f"{type(problem).__name__} should derive from BitProblem.", "problem")
+MAX_CASE_ERRORS = 2**27
+
+
+def kind_of(problem: Problem, algorithm: Algorithm) -> Kind:
+    with at_key("algorithm"):
+        if isinstance(problem, BitProblem):
+            return BitKind(problem, algorithm)
+        if isinstance(problem, TreeProblem):
+            return TreeKind(problem, algorithm)
+    raise SettingsError("a problem should derive from BitProblem or TreeProblem.", "problem")
 
 
 class Plan:
@@ -48,20 +55,26 @@ class Plan:
         tracking: Tracking,
         make_individual: Callable[[list[Any]], Any] | None = None,
     ) -> None:
-        self.problem, self.algorithm, self.tracking = problem, algorithm, tracking
-        self.stop = stop.bounded()
-        self.kind = kind_of(problem)
+        self.problem, self.tracking, self.stop = problem, tracking, stop.bounded()
+        self.kind = kind_of(problem, algorithm)
+        self.algorithm = algorithm = self.kind.algorithm
         ours = Individuals(self.kind.make_individual, problem.minimizes)
         self.individuals = Individuals(make_individual or ours.make, problem.minimizes)
         with at_key("algorithm"):
             with at_key("selection"):
                 self.selection = choose("selection", algorithm.selection, SELECTIONS)
-            self.variations = self.kind.variations(algorithm)
+                self._check_needs()
+            with at_key("bloat_control"):
+                self.control = self.kind.control(self.selection)
+            self.variations = self.kind.variations()
             self._operators: dict[str, Any] = {}
             for choice in self.choices:
                 with at_key(choice.role):
-                    runnable = choice.runnable(problem.space, ours, self.individuals)
+                    runnable = choice.runnable(self.kind.space, ours, self.individuals)
                 self._operators[choice.role] = runnable
+        _, self.selection_law = self.control.selection(
+            self._operators["selection"], self.selection.law
+        )
         if stop.evaluations and stop.evaluations < algorithm.population:
             raise SettingsError(
                 f"{stop.evaluations} do not pay for the first population of "
@@ -69,13 +82,31 @@ class Plan:
                 "stop.evaluations",
             )
         with at_key("schemata"):
-            self.panel = self.kind.panel(tracking, algorithm.population)
+            self.panel = self.kind.panel(tracking)
         rows = len(self.panel.names) * self.stop.sure_generations(algorithm) if self.panel else 0
         if rows > MAX_SCHEMA_ROWS:
             raise SettingsError(
                 f"one run would record {rows:,} rows (schemata times generations), and the limit "
                 f"is {MAX_SCHEMA_ROWS:,}. Track fewer schemata, or stop sooner.",
                 "schemata",
+            )
+
+    @property
+    def _needs(self) -> str:
+        return getattr(self.selection.operator, "needs", "")
+
+    def _check_needs(self) -> None:
+        cases, name = self.problem.case_count, getattr(self.selection.operator, "name", "")
+        if self._needs == "sizes" and self.kind.name != "trees":
+            raise SettingsError(f"{name} trades fitness against size, so it is for trees.")
+        if self._needs == "cases" and not cases:
+            raise SettingsError(
+                f"{name} needs a problem with cases: regression, parity or multiplexer."
+            )
+        if self._needs == "cases" and cases * self.algorithm.population > MAX_CASE_ERRORS:
+            raise SettingsError(
+                f"{name} keeps an error for each individual and case, and at most "
+                f"{MAX_CASE_ERRORS:,} of them. Use fewer rows, or a smaller population."
             )
 
     @classmethod
@@ -107,17 +138,25 @@ class Plan:
 
     @property
     def replays(self) -> int:
-        """Replaying Python code is slow, so it is not done for schemata that nobody asked for."""
+        """Where replay is slow, it is not done for schemata that nobody asked for."""
         tracking = self.tracking
         if tracking.replays is not None:
             return tracking.replays
         wanted = tracking.track or tracking.all_to_order or self.problem.building_blocks
-        return DEFAULT_REPLAYS if wanted or all(each.law for each in self.choices) else 0
+        return (
+            DEFAULT_REPLAYS
+            if wanted or self.kind.replays_unasked(all(each.law for each in self.choices))
+            else 0
+        )
 
     @cached_property
     def theory(self) -> Theory:
-        universal = bool(self.selection.law and self.selection.law.universal)
-        return self.kind.theory(self.panel, self.algorithm, self.variations, universal)
+        return self.theory_for(self.panel)
+
+    def theory_for(self, panel: Any) -> Theory:
+        universal = bool(self.selection_law and self.selection_law.universal)
+        sums = bool(self.replays or self.tracking.track)
+        return self.kind.theory(panel, self.variations, universal, sums)
 
     def toolbox(self, by_law: bool = False) -> Toolbox:
         """The steps of the loop.
@@ -128,21 +167,34 @@ class Plan:
         select, mate, mutate = (
             (by_law and each.law) or self._operators[each.role] for each in self.choices
         )
+        if self.selection_law is None:
+            select = self._operators["selection"]
+        select, _ = self.control.selection(select, self.selection.law)
         # Bound methods are quicker to call than the objects themselves.
         toolbox = Toolbox()
         toolbox.register("select", select.__call__)
         toolbox.register("mate", mate.__call__, chance=self.variations.crossover_chance)
         toolbox.register("mutate", mutate.__call__, chance=self.variations.mutation_chance)
         toolbox.register("breed", loop.breed, toolbox, self.algorithm.children)
-        toolbox.register("evaluate", steps.Evaluation(self.problem).__call__)
-        toolbox.register("survive", steps.replace_parents, self.algorithm.elites)
+        toolbox.register(
+            "evaluate",
+            steps.Evaluation(self.problem, self.control, self._needs == "cases").__call__,
+        )
+        toolbox.register(
+            "survive", steps.replace_parents, self.algorithm.elites, self.control.admission()
+        )
         return toolbox
 
     def spec(self) -> dict[str, Any]:
         """The tables of a study file that give this plan, with every default filled in."""
         algorithm = dict(self.algorithm) | self.variations.resolved
         algorithm |= {each.role: each.spec() for each in self.choices}
-        tracking = dict(self.tracking) | {"replays": self.replays}
+        if self.kind.name == "trees":
+            algorithm["bloat_control"] = self.control.spec()
+        tracking = dict(self.tracking) | {
+            "replays": self.replays,
+            "inactive_nodes": self.tracking.inactive_nodes or None,
+        }
         if self.tracking.track is not None:
             tracking["track"] = [str(pattern) for pattern in self.tracking.track]
         tables = {

@@ -1,24 +1,40 @@
 """The schema theorem from Python: one prediction, and the verdict on a set of runs."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from deap import gp
 
 from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import SettingsError, brief
 from gpresearch.engine.evolve import evolve
 from gpresearch.engine.plan import Plan
 from gpresearch.engine.run import Run
-from gpresearch.problems import BitProblem
+from gpresearch.problems import BitProblem, Problem, TreeProblem
+from gpresearch.problems.programs import Primitives
 from gpresearch.schemata.bit_theory import BitTheory
+from gpresearch.schemata.tree_pattern import TreeSchema
+from gpresearch.trees import Grammar, Tree
+from gpresearch.trees.nodes import LARGEST_DEPTH, LARGEST_SIZE
+from gpresearch.trees.sets import set_of_symbols
+from gpresearch.trees.text import parse
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# A prediction about trees involves only what is asked for.
+_FOR_TREES = {
+    "bloat_control": "none",
+    "mutation_rate": 0,
+    "max_size": LARGEST_SIZE,
+    "max_depth": LARGEST_DEPTH,
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +54,7 @@ class Expectation:
     """`law`; `replay`; or `mixed`, where only the variance is from replay."""
 
 
-class _Scored(BitProblem):
+class _Scored(Problem):
     """A population whose fitness is already known."""
 
     values: list[Any]
@@ -50,6 +66,17 @@ class _Scored(BitProblem):
 
     def evaluate(self, genomes: Any) -> Floats:
         return np.array(self.values, np.float64)
+
+
+class _ScoredStrings(_Scored, BitProblem):
+    pass
+
+
+class _ScoredTrees(_Scored, TreeProblem):
+    primitives: Primitives
+
+    def _grammar_from(self, pset: Any) -> Grammar:
+        return Grammar(pset)
 
 
 def expectation(
@@ -67,21 +94,33 @@ def expectation(
 
     Args:
         schema: A pattern or a `Schema`.
-        population: The strings of this generation, as text or as sequences.
-        fitness: One number for each string.
+        population: The strings or trees of this generation, as text or as DEAP has them.
+        fitness: One number for each of them.
         replays, seed: Used only for what no law gives.
         settings: Other keys of `[algorithm]`, such as `crossover_rate`.
     """
     try:
-        values = np.array(list(fitness), np.float64).reshape(len(population)).tolist()
-        length = len(population[0])
+        numbers = None if isinstance(fitness, Mapping) else np.array(list(fitness), np.float64)
+        values = np.reshape(numbers, len(population)).astype(float).tolist()
+        first = population[0]
     except (TypeError, ValueError, IndexError):
         raise SettingsError(
-            f"expected one number for each string of the population, got {brief(fitness)}.",
+            f"expected one number for each individual of the population, got {brief(fitness)}.",
             "fitness",
         ) from None
+    problem: Problem
+    if isinstance(first, gp.PrimitiveTree) or (
+        isinstance(first, str) and re.search("[(A-Za-z]", first)
+    ):
+        written = [TreeSchema(schema).source, *map(str, population)]
+        pset = first.grammar.pset if isinstance(first, Tree) else None
+        pset = pset or set_of_symbols(token for each in written for token in parse(each))
+        problem = _ScoredTrees(primitives=pset, values=values, minimize=minimize)
+        population, settings = written[1:], _FOR_TREES | settings
+    else:
+        problem = _ScoredStrings(length=len(first), values=values, minimize=minimize)
     run = evolve(
-        _Scored(length=length, values=values, minimize=minimize),
+        problem,
         initial=population,
         schemata=[schema],
         generations=0,
@@ -96,7 +135,9 @@ def expectation(
 
 
 def _tighter_bounds(plan: Plan, row: dict[str, Any]) -> tuple[float, float]:
-    theory, bred = cast(BitTheory, plan.theory), plan.algorithm.children
+    theory, bred = plan.theory, plan.algorithm.children
+    if not isinstance(theory, BitTheory):
+        return np.nan, np.nan
     selected = row["selection_effect"] + bred / plan.algorithm.population * row["count"]
     elites = row["holland"] - selected * theory.survival[0]
     laws, parted = theory.laws, theory.laws.crossover_rate * theory.disruption[0]

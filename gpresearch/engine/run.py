@@ -69,7 +69,20 @@ class Run:
             "generations": self.last_generation,
             "stopped_by": self.stopped_by,
             "seconds": self.seconds,
+            **({} if self.test_fitness is None else {"test_fitness": self.test_fitness}),
+            **self.plan.kind.describe(self._champions.genomes),
         }
+
+    @cached_property
+    def test_fitness(self) -> float | None:
+        """The best individual's fitness on cases that selection never saw, if there are any."""
+        values = self.plan.problem.test_fitness(self._champions.genomes.head(1))
+        return None if values is None else float(values[0])
+
+    @property
+    def primitives(self) -> dict[str, str]:
+        """For each function of a tree, whether it ran `compiled` or as `python`."""
+        return dict(getattr(self.plan.problem, "primitive_modes", {}))
 
     @property
     def best(self) -> Any:
@@ -130,6 +143,16 @@ class Run:
     def alleles(self) -> "pd.DataFrame":
         """The frequency of ones by generation and locus; empty if nothing is tracked."""
         return to_frame(self._table("alleles", "only bit-string runs have alleles."))
+
+    @cached_property
+    def sizes(self) -> "pd.DataFrame":
+        """How many trees of each size every generation had."""
+        return to_frame(self._table("sizes", "only trees have sizes."))
+
+    @cached_property
+    def depths(self) -> "pd.DataFrame":
+        """How many trees of each depth every generation had."""
+        return to_frame(self._table("depths", "only trees have depths."))
 
     @cached_property
     def trace(self) -> "pd.DataFrame":

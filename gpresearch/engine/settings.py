@@ -7,6 +7,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from gpresearch.core.errors import SettingsError
 from gpresearch.core.settings import Count, Integer, Number, Probability, Settings
 from gpresearch.schemata.pattern import Schema
+from gpresearch.schemata.tree_pattern import TreeSchema
+from gpresearch.trees.nodes import LARGEST_DEPTH, LARGEST_SIZE
 
 DEFAULT_GENERATIONS = 100
 # A target alone may never be reached.
@@ -20,33 +22,43 @@ class Algorithm(Settings):
     """How one generation is made from the last."""
 
     population: Annotated[Count, Field(le=100_000_000)] = 100
-    """The number of individuals."""
-    selection: Any = "tournament"
-    """A selection scheme, or a DEAP-style function."""
+    """The number of individuals. For trees, by default 500."""
+    selection: Any = None
+    """A scheme, or a DEAP-style function. By default a tournament of 2; for trees, of 7."""
     crossover: Any = None
-    """A crossover, or a DEAP-style function. By default one_point."""
+    """A crossover, or a DEAP-style function. By default one_point; for trees, koza."""
     crossover_rate: Probability = 0.7
-    """The chance that a pair of parents is crossed."""
+    """The chance that a pair of parents is crossed. For trees, by default 0.9."""
     mutation: Any = None
-    """A mutation, or a DEAP-style function. By default bit_flip."""
+    """A mutation, or a DEAP-style function. By default bit_flip; for trees, a mix."""
     mutation_rate: Probability | None = None
-    """The chance that one bit flips. By default 1 / length."""
+    """The chance that one bit flips (1 / length), or that a tree is mutated (0.2)."""
     mutation_probability: Probability | None = None
     """The chance that a string is handed to mutation at all: DEAP's mutpb. By default 1."""
     elites: Natural = 0
     """How many of the best pass unchanged into the next generation."""
     hall_of_fame: Count = 1
     """How many of the best distinct individuals ever seen are kept."""
+    max_size: Annotated[Count, Field(le=LARGEST_SIZE)] | None = None
+    """For trees: the most nodes. By default 100."""
+    max_depth: Annotated[Natural, Field(le=LARGEST_DEPTH)] | None = None
+    """For trees: the greatest depth, where a lone leaf has 0. By default 17."""
+    bloat_control: Any = None
+    """For trees. By default double_tournament under tournament selection, and else none."""
+    initialization: Any = None
+    """For trees: how the first population is grown. By default ramped."""
 
-    @model_validator(mode="after")
-    def _room_for_children(self) -> Self:
-        if self.elites >= self.population:
+    def with_defaults(self, defaults: dict[str, Any]) -> "Algorithm":
+        """These settings, with a kind of genome's defaults for whatever was not given."""
+        given = {key for key in self.model_fields_set if getattr(self, key) is not None}
+        algorithm = self.model_copy(update={k: v for k, v in defaults.items() if k not in given})
+        if algorithm.elites >= algorithm.population:
             raise SettingsError(
-                f"{self.elites} elites leave no room for children in a population of "
-                f"{self.population}. Use fewer.",
+                f"{algorithm.elites} elites leave no room for children in a population of "
+                f"{algorithm.population}. Use fewer.",
                 "elites",
             )
-        return self
+        return algorithm
 
     @property
     def children(self) -> int:
@@ -90,18 +102,20 @@ class Stop(Settings):
 
 
 def _as_list(patterns: Any) -> Any:
-    return [patterns] if isinstance(patterns, str | Schema) else patterns
+    return [patterns] if isinstance(patterns, str | Schema | TreeSchema) else patterns
 
 
 class Tracking(Settings):
     """Which schemata are followed."""
 
     track: Annotated[list[Any] | None, BeforeValidator(_as_list)] = None
-    """Patterns. By default the problem's building blocks, or else a small standard panel."""
+    """Patterns. By default the problem's building blocks, or else a few standard ones."""
     all_to_order: Natural = 0
     """Also track every schema up to this order."""
     replays: Annotated[Natural, Field(le=100_000)] | None = None
     """How often a generation is bred again where no law gives an expectation. By default 32."""
+    inactive_nodes: bool = False
+    """For trees: also record the share of nodes that have no effect on the output."""
 
     @model_validator(mode="after")
     def _enough_replays(self) -> Self:

@@ -3,26 +3,31 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from deap import tools
+from deap import gp, tools
+
+from gpresearch import bits, trees
+from gpresearch.core.registry import Registry
+from gpresearch.selection import SELECTIONS
 
 
 class Stock(NamedTuple):
     """Which of our operators has the same distribution, and our names for DEAP's parameters."""
 
-    role: str
+    registry: Registry[Any]
     law: dict[str, Any]
     parameters: dict[str, str] = {}  # noqa: RUF012
 
 
 STOCK: dict[Callable[..., Any], Stock] = {
-    tools.selRoulette: Stock("selection", {"name": "roulette"}),
-    tools.selStochasticUniversalSampling: Stock("selection", {"name": "sus"}),
-    tools.selTournament: Stock("selection", {"name": "tournament"}, {"tournsize": "size"}),
-    tools.selRandom: Stock("selection", {"name": "tournament", "size": 1}),
-    tools.cxOnePoint: Stock("crossover", {"name": "one_point"}),
-    tools.cxTwoPoint: Stock("crossover", {"name": "two_point"}),
-    tools.cxUniform: Stock("crossover", {"name": "uniform"}, {"indpb": "swap_rate"}),
-    tools.mutFlipBit: Stock("mutation", {"name": "bit_flip"}, {"indpb": "rate"}),
+    tools.selRoulette: Stock(SELECTIONS, {"name": "roulette"}),
+    tools.selStochasticUniversalSampling: Stock(SELECTIONS, {"name": "sus"}),
+    tools.selTournament: Stock(SELECTIONS, {"name": "tournament"}, {"tournsize": "size"}),
+    tools.selRandom: Stock(SELECTIONS, {"name": "tournament", "size": 1}),
+    tools.cxOnePoint: Stock(bits.CROSSOVERS, {"name": "one_point"}),
+    tools.cxTwoPoint: Stock(bits.CROSSOVERS, {"name": "two_point"}),
+    tools.cxUniform: Stock(bits.CROSSOVERS, {"name": "uniform"}, {"indpb": "swap_rate"}),
+    tools.mutFlipBit: Stock(bits.MUTATIONS, {"name": "bit_flip"}, {"indpb": "rate"}),
+    gp.cxOnePoint: Stock(trees.CROSSOVERS, {"name": "subtree_below_root"}),
 }
 
 

@@ -1,13 +1,16 @@
 """What a user's own DEAP toolbox says about a run."""
 
+from functools import partial
 from typing import Any
 
+from deap import gp
 from deap.base import Toolbox
 
 from gpresearch.core.errors import SettingsError, brief
 from gpresearch.core.rng import globals_preserved, seed_globals, stream
 from gpresearch.core.usercode import UserFunction, find_function
-from gpresearch.problems import BitString, Problem
+from gpresearch.problems import BitString, Problem, Program
+from gpresearch.trees import Tree
 
 _ALIASES = {"selection": "select", "crossover": "mate", "mutation": "mutate"}
 
@@ -36,9 +39,26 @@ def problem_in(toolbox: Toolbox | None, sample: Any) -> Problem:
             "give a problem, or a toolbox with `evaluate` and a way to make DEAP individuals.",
             "problem",
         )
-    evaluate, make = find_function(vars(toolbox)["evaluate"]), type(sample)
-    fitness = UserFunction(lambda bits: evaluate.call(make(bits.tolist())), evaluate.reference)
-    return BitString(length=len(sample), fitness=fitness, minimize=sample.fitness.weights[0] < 0)
+    evaluate, minimize = find_function(vars(toolbox)["evaluate"]), sample.fitness.weights[0] < 0
+    fitness = UserFunction(partial(_on_individual, evaluate.call, type(sample)), evaluate.reference)
+    if not isinstance(sample, gp.PrimitiveTree):
+        return BitString(length=len(sample), fitness=fitness, minimize=minimize)
+    bound = [value for each in vars(toolbox).values() for value in _bound_values(each)]
+    psets = [value for value in bound if isinstance(value, gp.PrimitiveSetTyped)]
+    if not psets:
+        raise SettingsError(
+            "the toolbox shows no primitive set; pass problems.Program(pset, toolbox.evaluate).",
+            "problem",
+        )
+    return Program(primitives=psets[0], fitness=fitness, minimize=minimize)
+
+
+def _bound_values(function: Any) -> list[Any]:
+    return [*function.args, *function.keywords.values()] if isinstance(function, partial) else []
+
+
+def _on_individual(evaluate: Any, make: type, genome: Any) -> Any:
+    return evaluate(make(list(genome)))
 
 
 def class_of(sample: Any, problem: Problem) -> type | None:
@@ -51,4 +71,5 @@ def class_of(sample: Any, problem: Problem) -> type | None:
         raise SettingsError(
             f"the individuals' fitness has weights {weights}, but the problem needs {wanted}."
         )
-    return type(sample)
+    # Our own trees need their grammar, which the plan's class of individual supplies.
+    return None if isinstance(sample, Tree) else type(sample)

@@ -1,19 +1,30 @@
 """Problems to solve: the classic benchmarks, and a wrapper for a function of your own."""
 
+from gpresearch.problems.ant import Ant
 from gpresearch.problems.base import PROBLEMS, BitProblem, Problem
 from gpresearch.problems.blocks import RoyalRoad, Trap
+from gpresearch.problems.boolean import Multiplexer, Parity
 from gpresearch.problems.custom import BitString
 from gpresearch.problems.nk import NK
 from gpresearch.problems.ones import LeadingOnes, OneMax
+from gpresearch.problems.programs import Flat, Program, TreeProblem
+from gpresearch.problems.regression import Regression
 
 __all__ = [
     "NK",
     "PROBLEMS",
+    "Ant",
     "BitProblem",
     "BitString",
+    "Flat",
     "LeadingOnes",
+    "Multiplexer",
     "OneMax",
+    "Parity",
     "Problem",
+    "Program",
+    "Regression",
     "RoyalRoad",
     "Trap",
+    "TreeProblem",
 ]

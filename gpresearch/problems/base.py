@@ -4,6 +4,7 @@ from abc import abstractmethod
 from functools import cached_property
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
 from pydantic import Field
 
 from gpresearch.bits import BitSpace
@@ -43,6 +44,19 @@ class Problem(Part):
     def building_blocks(self) -> list[str]:
         """Schemata that good solutions are made of; tracked unless others are named."""
         return []
+
+    @property
+    def case_count(self) -> int:
+        """How many cases `case_errors` tells apart; 0 if fitness is all there is."""
+        return 0
+
+    def case_errors(self, genomes: Any) -> Floats:
+        """Genomes by cases; lower is better."""
+        return np.empty((len(genomes), 0))
+
+    def test_fitness(self, genomes: Any) -> Floats | None:
+        """The fitness on cases that selection never saw, where there are any."""
+        return None
 
     @property
     def reuses_scores(self) -> bool:

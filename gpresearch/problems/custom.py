@@ -1,6 +1,6 @@
 """A fitness function of the user's own, over bit strings."""
 
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Mapping, Set, Sized
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -93,7 +93,12 @@ class BitString(BitProblem):
             raise UserCodeError(
                 f"fitness function {self.fitness} raised {describe_failure(error)} on {where}"
             ) from error
-        if not (np.iterable(values) and isinstance(values, Sized) and len(values) == len(genomes)):
+        is_list = (
+            np.iterable(values)
+            and isinstance(values, Sized)
+            and not isinstance(values, Mapping | Set)
+        )
+        if not is_list or len(values) != len(genomes):
             raise UserCodeError(
                 f"fitness function {self.fitness} has batch = true, so it should return one value "
                 f"for each of {len(genomes)} rows, but returned {brief(values)}"

@@ -15,7 +15,7 @@ from gpresearch.report.curves import half_width
 from gpresearch.report.digest import Digest, spread_evenly
 
 _GENERATIONS_OF_ONE_RUN = 60
-_NOTATION = "Titles give the fixed bits and their places, the order o and the defining length d."
+_NOTATION = "Titles give the schema, its order o and its defining length d."
 _COUNT: dict[str, Any] = {
     "color": style.OBSERVED,
     "marker": "o",
@@ -25,7 +25,7 @@ _COUNT: dict[str, Any] = {
 _BELOW: dict[str, Any] = {"color": style.BOUND, "marker": "v", "markersize": 3.2, "linestyle": ""}
 _PREDICTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "exact": ("exact expectation", {"color": style.EXACT, "linewidth": 1.2}),
-    "holland": ("Holland's bound", {"color": style.BOUND, "linewidth": 1.2, "linestyle": "--"}),
+    "holland": ("the bound", {"color": style.BOUND, "linewidth": 1.2, "linestyle": "--"}),
 }
 
 
@@ -100,7 +100,7 @@ def one_run(digest: Digest) -> style.Plate:
 
 def _title(digest: Digest, schema: str) -> str:
     order, length = digest.featured.loc[schema]
-    return f"{style.wrapped(style.short_schema(schema), 22)}\no = {order}, d = {length}"
+    return f"{style.wrapped(style.short_schema(schema), 24)}\no = {order}, d = {length}"
 
 
 def _draw_means(ax: Axes, sums: pd.DataFrame) -> None:

@@ -25,30 +25,39 @@ def _carried(rows: pd.DataFrame, axis: str, columns: list[str], grid: Floats) ->
     )
 
 
-def _summary(values: Floats, grid: Floats) -> pd.DataFrame:
+def _summary(values: Floats, grid: Floats, medians: bool) -> pd.DataFrame:
+    if medians:
+        low, high = np.quantile(values, [0.25, 0.75], axis=0, method="nearest")
+        middle = np.sort(values, axis=0)[(len(values) - 1) // 2 : len(values) // 2 + 1].mean(axis=0)
+        table = pd.DataFrame({"time": grid, "centre": middle, "low": low, "high": high})
+        return table.replace([np.inf, -np.inf], np.nan)
     runs = pd.DataFrame(np.where(np.isfinite(values), values, np.nan))
     mean = runs.mean().to_numpy()
     margin = half_width(runs.std().to_numpy(), runs.count().to_numpy())
-    return pd.DataFrame({"time": grid, "mean": mean, "low": mean - margin, "high": mean + margin})
+    return pd.DataFrame({"time": grid, "centre": mean, "low": mean - margin, "high": mean + margin})
 
 
-def curves_of(results: Results, columns: list[str]) -> tuple[str, pd.DataFrame]:
-    """Each configuration's mean curves, and their axis.
+def curves_of(
+    results: Results, columns: list[str], labels: list[str], medians: bool = False
+) -> tuple[str, pd.DataFrame]:
+    """These configurations' curves, by their mean or median over the runs, and their axis.
 
     That is the generation if it costs every configuration the same, and else the evaluations.
     """
     algorithms = {each.label: each.settings["algorithm"] for each in results.manifest.configs}
-    costs = {(each["population"], each["elites"]) for each in algorithms.values()}
+    costs = {(each["population"], each["elites"]) for each in map(algorithms.__getitem__, labels)}
     axis, last = ("generation", "generations") if len(costs) == 1 else ("evaluations",) * 2
     ends = results.runs.groupby("config")[last].max()
     grids: dict[str, Floats] = {}
     values: dict[str, list[Floats]] = {}
-    for label, rows in results.chunks("generations", [axis, *columns]):
+    for label, rows in results.chunks("generations", [axis, *columns], labels):
         grid = np.unique(np.linspace(rows[axis].iloc[0], ends[label], POINTS).round())
         grids[label] = grid
         values.setdefault(label, []).append(_carried(rows, axis, columns, grid))
     return axis, pd.concat(
-        _summary(np.concatenate(chunks)[..., index], grids[label]).assign(config=label, of=column)
+        _summary(np.concatenate(chunks)[..., index], grids[label], medians).assign(
+            config=label, of=column
+        )
         for label, chunks in values.items()
         for index, column in enumerate(columns)
     )

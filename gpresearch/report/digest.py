@@ -27,6 +27,8 @@ class Digest:
     """Sums over the transitions of one configuration. Each frame grows as chunks come in."""
 
     label: str
+    has_bound: bool = False
+    has_prediction: bool = False
     featured: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Order and defining length of the few schemata that are drawn one by one."""
     first_run: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -45,6 +47,10 @@ class Digest:
     """A histogram of standardised residuals; the outer bins hold all that lie beyond."""
 
     def add_schemata(self, rows: pd.DataFrame, rng: np.random.Generator, quota: int) -> None:
+        # What theory predicts: the next count, unless survival depends on the children's fitness.
+        rows = rows.assign(next_count=rows["bred_count"])
+        self.has_bound |= bool(rows["holland"].notna().any())
+        self.has_prediction |= bool(rows["exact"].notna().any())
         if self.featured.empty:
             self.featured = _featured(rows)
         rows = rows[rows["next_count"].notna()]
@@ -89,7 +95,7 @@ def digests_of(results: Results) -> list[Digest]:
     """One for each configuration that has a transition of a tracked schema."""
     digests = {config.label: Digest(config.label) for config in results.manifest.configs}
     rng, quota = np.random.default_rng(0), max(1, SAMPLED_ROWS // len(digests))
-    columns = ["generation", "schema", *_SHAPE, *_COUNTS, "source", "replays"]
+    columns = ["generation", "schema", *_SHAPE, *_COUNTS, "bred_count", "source", "replays"]
     for label, rows in results.chunks("schemata", columns):
         digests[label].add_schemata(rows, rng, quota)
     for label, rows in results.chunks("ledger", ["schema", "selected", *FLOWS]):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gpresearch.report.digest import Digest, slack
+from gpresearch.report.groups import Group, groups_of, size_medians
 from gpresearch.report.style import short_schema
 from gpresearch.schemata.verdicts import MIN_TRANSITIONS
 from gpresearch.study.results import Results
@@ -26,6 +27,10 @@ def findings_of(results: Results, digests: list[Digest]) -> Findings:
     bound, exact = (
         results.verdicts[results.verdicts["hypothesis"] == name] for name in ("holland", "exact")
     )
+    predicted = [digest.label for digest in digests if digest.has_prediction]
+    bounded = [digest.label for digest in digests if digest.has_bound and digest.has_prediction]
+    bound, exact = bound[bound["config"].isin(bounded)], exact[exact["config"].isin(predicted)]
+    trees = [group for group in groups_of(results) if group.has_trees]
     headline, mood = _headline(bound, exact, bool(digests))
     paragraphs = []
     if len(results.runs) < results.planned_runs:
@@ -36,26 +41,39 @@ def findings_of(results: Results, digests: list[Digest]) -> Findings:
                 "tests assume that none was left out. Run the study again to finish it.",
             )
         )
-    if digests:
-        paragraphs.append(("The bound.", _about_bound(bound, digests)))
+    if predicted:
+        paragraphs.append(
+            ("The bound.", _about_bound(bound, digests) + _about_no_bound(trees, digests))
+        )
         paragraphs.append(("How tight it is.", _about_slack(digests)))
         paragraphs.append(("The exact expectation.", _about_exact(exact)))
-        paragraphs.append(("Replay.", _about_replay(results, exact)))
-    return Findings(headline, mood, [(lead, text) for lead, text in paragraphs if text])
+    elif trees:
+        headline = _about_sizes(results, trees)
+    for group in trees:
+        paragraphs.append(
+            (f"Size{', ' if group.name else ''}{group.name}.", _about_size(results, group))
+        )
+    paragraphs.append(("Primitives.", _about_python(results)))
+    if digests:
+        paragraphs.append(("Replay.", _about_replay(results, exact, len(predicted) < len(digests))))
+    return Findings(headline, mood, [(lead, text.strip()) for lead, text in paragraphs if text])
 
 
 def _headline(bound: pd.DataFrame, exact: pd.DataFrame, tracked: bool) -> tuple[str, str]:
     if bound["rejected"].any():
-        return f"The counts fall short of Holland's bound in {_share(bound, 'rejected')}.", "bad"
+        return f"The counts fall short of the bound in {_share(bound, 'rejected')}.", "bad"
     if exact["rejected"].any():
         where = _share(exact, "rejected")
         return f"The operators do not behave as their laws say in {where}.", "bad"
     if not tracked:
         return "No verdict: no schema was followed from one generation to the next.", "open"
+    if bound.empty and not exact["inconclusive"].all():
+        return "The counts agree with their expectation; no theorem gives a bound here.", "good"
     if bound["inconclusive"].all():
         return "No verdict on the schema theorem: these runs give too little to test.", "open"
     some = " that could be tested" if bound["inconclusive"].any() else ""
-    where = f"every configuration{some}" if len(bound) > 1 else "these runs"
+    some = some or (" that it applies to" if len(bound) < len(exact) else "")
+    where = f"every configuration{some}" if len(exact) > 1 else "these runs"
     return f"The schema theorem holds in {where}, as far as the counts can tell.", "good"
 
 
@@ -73,9 +91,7 @@ def _about_bound(bound: pd.DataFrame, digests: list[Digest]) -> str:
             "theorem is proved, so these operators are not the ones that it assumes."
         )
     elif not bound["inconclusive"].all():
-        sentences.append(
-            "No tracked schema stays under Holland's bound by more than chance allows."
-        )
+        sentences.append("No tracked schema stays under the bound by more than chance allows.")
     shapes = pd.concat([digest.shapes for digest in digests])
     if counts := int(shapes["counts"].sum()):
         sentences.append(
@@ -85,12 +101,57 @@ def _about_bound(bound: pd.DataFrame, digests: list[Digest]) -> str:
     return " ".join([*sentences, _about_inconclusive(bound)]).strip()
 
 
+def _about_no_bound(trees: list[Group], digests: list[Digest]) -> str:
+    if not trees:
+        return ""
+    without = [f"'{digest.label}'" for digest in digests if not digest.has_bound]
+    text = (
+        " For trees the only bound is Poli and Langdon's, on schemata of fixed shape under "
+        "one-point crossover and point mutation. No theorem gives one for anything else"
+    )
+    return text + (f", so there is none in {_listed(without)}." if without else ".")
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _NAMED_CONFIGS
+    return ", ".join(names[:_NAMED_CONFIGS]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _about_sizes(results: Results, trees: list[Group]) -> str:
+    sizes = pd.concat(size_medians(results, group)["final_size"] for group in trees)
+    if len(sizes) == 1:
+        return f"The trees end at a mean size of {sizes.iloc[0]:.0f} nodes."
+    return f"The trees end at mean sizes from {sizes.min():.0f} to {sizes.max():.0f} nodes."
+
+
+def _about_size(results: Results, group: Group) -> str:
+    medians = size_medians(results, group).rename(index=group.short)
+    sizes = medians["final_size"]
+    if len(medians) == 1:
+        return f"In the median run the best tree has {medians['best_size'].iloc[0]:.0f} nodes."
+    column = "test_fitness" if "test_fitness" in medians else "best_fitness"
+    fitness = medians[column].sort_values(ascending=group.minimize, kind="stable")
+    best = [f"'{label}'" for label in fitness.index[fitness == fitness.iloc[0]]]
+    return (
+        f"In the median run, trees end smallest under '{sizes.idxmin()}' ({sizes.min():.0f} nodes "
+        f"on average) and largest under '{sizes.idxmax()}' ({sizes.max():.0f}). The median "
+        f"{'fitness on unseen cases' if column == 'test_fitness' else 'best fitness'} is best under "
+        f"{_listed(best)} ({fitness.iloc[0]:.3g}). These medians describe the runs, and are no test."
+    )
+
+
+def _about_python(results: Results) -> str:
+    names = results.runs.get("python_primitives", pd.Series(dtype=str)).dropna()
+    slow = sorted({name for each in set(names) for name in each.split(", ") if name})
+    return f"These ran as Python, and all others compiled: {', '.join(slow)}." if slow else ""
+
+
 def _about_slack(digests: list[Digest]) -> str:
     shapes = pd.concat([digest.shapes for digest in digests]).groupby(level=[0, 1]).sum()
     shapes = shapes[shapes["exact"] > 0]
     if shapes.empty:
         return ""
-    text = f"In all, the bound promises {1 - slack(shapes):.0%} of the expected instances."
+    text = f"In all, the bound promises {1 - slack(shapes):.1%} of the expected instances."
     by_shape = shapes.apply(slack, axis=1).rename(index=int)
     by_shape.index = [
         f"order {order} and defining length {length}" for order, length in shapes.index
@@ -99,8 +160,8 @@ def _about_slack(digests: list[Digest]) -> str:
     for slacks, word in ((by_shape, "at"), (by_config.dropna(), "in")):
         if np.ptp(slacks) >= 0.01:
             text += (
-                f" It is tightest {word} {slacks.idxmin()} ({1 - slacks.min():.0%}), and loosest "
-                f"{word} {slacks.idxmax()} ({1 - slacks.max():.0%})."
+                f" It is tightest {word} {slacks.idxmin()} ({1 - slacks.min():.1%}), and loosest "
+                f"{word} {slacks.idxmax()} ({1 - slacks.max():.1%})."
             )
     return text
 
@@ -131,7 +192,7 @@ def _about_inconclusive(verdicts: pd.DataFrame) -> str:
     )
 
 
-def _about_replay(results: Results, exact: pd.DataFrame) -> str:
+def _about_replay(results: Results, exact: pd.DataFrame, unpredicted: bool) -> str:
     lawless = [config for config in results.manifest.configs if config.without_law]
     sentences = []
     if (exact["source"] == "replay").any():
@@ -143,11 +204,12 @@ def _about_replay(results: Results, exact: pd.DataFrame) -> str:
         roles = " and ".join(dict.fromkeys(role for each in lawless for role in each.without_law))
         sentences.append(
             f"No law is declared for {roles}. Replay runs an operator's own code, so it cannot "
-            "find that operator's bugs; claim a law with behaves_as to test it. The bound assumes "
-            "the worst of a crossover or mutation without one."
+            "find that operator's bugs; claim a law with behaves_as to test it."
         )
-    if any(config.settings["schemata"]["replays"] == 0 for config in lawless):
-        sentences.append("Nothing is predicted without replay: name schemata, or set replays.")
+    if unpredicted:
+        sentences.append(
+            "Where there was no replay, schemata were only counted: to test them, name them under [schemata], or set replays."
+        )
     return " ".join(sentences)
 
 
@@ -155,10 +217,9 @@ def _culprits(verdicts: pd.DataFrame) -> str:
     rejected = verdicts[verdicts["rejected"]].sort_values("p_value", kind="stable")
     named = [
         f"'{row['config']}' ({p_text(row['p_value'])}; {strongest_text(row)})"
-        for _, row in rejected.head(_NAMED_CONFIGS).iterrows()
+        for _, row in rejected.iterrows()
     ]
-    more = len(rejected) - len(named)
-    return ", ".join(named) + (f" and {more:,} more" if more else "")
+    return _listed(named)
 
 
 def p_text(p_value: float) -> str:

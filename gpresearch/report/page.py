@@ -14,8 +14,10 @@ from gpresearch.core.errors import UserError
 from gpresearch.report import count_figures, style, tables, theory_figures
 from gpresearch.report.digest import Digest, digests_of
 from gpresearch.report.findings import findings_of
+from gpresearch.report.groups import groups_of
 from gpresearch.report.ledger_figure import ledger
 from gpresearch.report.progress_figure import progress
+from gpresearch.report.tree_figures import tree_plates
 from gpresearch.study.layout import publish
 from gpresearch.study.results import Results
 
@@ -45,6 +47,7 @@ def write_report(results: Results) -> str:
         findings=findings,
         verdicts=tables.verdict_rows(results, digests),
         plates=plates,
+        sizes=tables.size_rows(results),
         outcomes=tables.outcome_rows(results),
         shared=shared,
         differing=differing,
@@ -56,16 +59,20 @@ def write_report(results: Results) -> str:
 
 
 def _plates(results: Results, digests: list[Digest]) -> Iterator[style.Plate | None]:
-    colours = style.colours_of([config.label for config in results.manifest.configs])
-    yield progress(results, colours)
+    groups = groups_of(results)
+    for group in groups:
+        yield progress(results, group)
+        if group.has_trees:
+            yield from tree_plates(results, group)
     if digests:
+        digests = sorted(digests, key=lambda digest: not digest.has_prediction)
         yield count_figures.mean_counts(digests[0])
         yield count_figures.counts_by_config(digests)
         yield count_figures.one_run(digests[0])
         yield theory_figures.observed_against_predicted(digests)
         yield theory_figures.slack_by_shape(digests)
         yield ledger(digests)
-        yield theory_figures.residuals(digests, colours)
+        yield theory_figures.residuals(digests, groups[0].colours)
 
 
 def _saved(plate: style.Plate, folder: Path) -> dict[str, Any]:

@@ -1,59 +1,65 @@
 """Fitness and diversity over time."""
 
-from typing import Any
-
 import seaborn as sns
-from matplotlib.lines import Line2D
+from matplotlib.figure import Figure
 
 from gpresearch.report import style
 from gpresearch.report.curves import curves_of
+from gpresearch.report.groups import Group
 from gpresearch.study.results import Results
 
-_DASHES = ((1, 0), (1, 0), (1, 0), (1, 0), (3, 1), (3, 1), (1, 1), (1, 1))
-_MEASURES = {
-    "best_so_far": "best fitness so far",
-    "mean_fitness": "mean fitness",
-    "diversity": "diversity",
-}
+
+def progress(results: Results, group: Group) -> style.Plate:
+    if group.has_trees:
+        # One tree that nearly overflows would make a mean meaningless.
+        measures = {"best_so_far": "best fitness so far", "diversity": "share of distinct trees"}
+        caption = "Medians over the seeds, with bands from the lower to the upper quartile."
+    else:
+        measures = {
+            "best_so_far": "best fitness so far",
+            "mean_fitness": "mean fitness",
+            "diversity": "diversity",
+        }
+        caption = (
+            "Means over the seeds, with 95% confidence bands. Diversity is the share of loci at "
+            "which two individuals differ, on average."
+        )
+    figure = over_time(results, group, measures, medians=group.has_trees)
+    caption += " A run that ended early keeps its last values."
+    return group.plate("progress", "Fitness and diversity", caption, figure)
 
 
-def progress(results: Results, colours: dict[str, Any]) -> style.Plate:
-    axis, curves = curves_of(results, list(_MEASURES))
-    labels = list(dict.fromkeys(curves["config"]))
-    dashes = {label: _DASHES[index % len(_DASHES)] for index, label in enumerate(colours)}
-    figure, axes = style.panels(len(_MEASURES), 2.3, style.legend_shape(labels)[1])
-    for ax, (column, name) in zip(axes, _MEASURES.items(), strict=True):
+def over_time(
+    results: Results, group: Group, measures: dict[str, str], medians: bool = False
+) -> Figure:
+    """A panel for each column of `generations` in `measures`, which also gives its label."""
+    axis, curves = curves_of(results, list(measures), group.labels, medians)
+    figure, axes = style.panels(
+        len(measures), 2.3 if len(measures) > 2 else 1.7, group.legend_height
+    )
+    for ax, (column, name) in zip(axes, measures.items(), strict=True):
         own = curves[curves["of"] == column].reset_index()
-        if own["mean"].notna().any():
-            marker = "o" if own["time"].nunique() == 1 else None
+        if own["centre"].notna().any():
             sns.lineplot(
                 own,
                 x="time",
-                y="mean",
+                y="centre",
                 hue="config",
-                palette=colours,
                 style="config",
-                dashes=dashes,
+                palette=group.colours,
+                dashes=group.dashes,
                 estimator=None,
                 legend=False,
                 linewidth=1.1,
-                marker=marker,
+                marker="o" if own["time"].nunique() == 1 else None,
                 ax=ax,
             )
         for label, band in own.groupby("config", sort=False):
-            colour = colours[str(label)]
-            ax.fill_between(band["time"], band["low"], band["high"], color=colour, alpha=0.2, lw=0)
+            colour = group.colours[str(label)]
+            ax.fill_between(band["time"], band["low"], band["high"], color=colour, alpha=0.15, lw=0)
         ax.set(xlabel=axis, ylabel=name)
         ax.locator_params(axis="x", nbins=4, integer=True)
-    if len(labels) > 1:
-        style.legend(
-            figure,
-            {label: Line2D([], [], color=colours[label], dashes=dashes[label]) for label in labels},
-        )
-    return style.Plate(
-        "progress",
-        "Fitness and diversity",
-        "Means over the seeds, with 95% confidence bands. A run that ended early keeps its last "
-        "values. Diversity is the share of loci at which two individuals differ, on average.",
-        figure,
-    )
+        if column == "best_so_far" and medians:
+            style.scale_fitness(ax, own[["low", "high"]].to_numpy())
+    group.legend(figure)
+    return figure

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -90,6 +91,19 @@ def legend(figure: Figure, handles: dict[str, Any], title: str | None = None) ->
     figure.legend(
         list(handles.values()), labels, loc="outside upper center", ncols=columns, title=title
     )
+
+
+def scale_fitness(ax: Axes, values: Any) -> None:
+    """Errors that span orders of magnitude get a logarithmic axis."""
+    finite = values[np.isfinite(values)]
+    positive = finite[finite > 0]
+    if len(positive) and finite.min() >= 0 and positive.max() > 30 * positive.min():
+        if len(positive) == len(finite):
+            ax.set_yscale("log")
+        else:
+            ax.set_yscale("symlog", linthresh=max(positive.min(), positive.max() * 1e-8))
+        ax.yaxis.set_major_formatter("{x:g}")
+        ax.yaxis.set_minor_formatter("")
 
 
 def wrapped(label: str, width: int) -> str:

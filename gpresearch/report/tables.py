@@ -7,6 +7,7 @@ import pandas as pd
 
 from gpresearch.report.digest import Digest, slack
 from gpresearch.report.findings import p_text
+from gpresearch.report.groups import groups_of, size_medians
 from gpresearch.study.document import as_text
 from gpresearch.study.results import Results
 
@@ -20,7 +21,7 @@ def verdict_rows(results: Results, digests: list[Digest]) -> pd.DataFrame:
         rows.append(
             {
                 "configuration": digest.label,
-                "Holland's bound": _outcome(bound),
+                "the bound": _outcome(bound) if digest.has_bound else "none applies",
                 "exact expectation": _outcome(exact),
                 "from": exact["source"],
                 "transitions": f"{exact['transitions']:,}",
@@ -69,6 +70,27 @@ def outcome_rows(results: Results) -> pd.DataFrame:
         )
     table = pd.DataFrame(rows)
     return table.loc[:, (table != "-").any()]
+
+
+def size_rows(results: Results) -> pd.DataFrame:
+    """For the configurations that have trees."""
+    names = {
+        "final_size": "mean size",
+        "best_size": "size of the best",
+        "best_fitness": "best fitness",
+        "test_fitness": "unseen",
+        "seconds": "seconds",
+    }
+    tables = [
+        size_medians(results, group).reindex(columns=list(names))
+        for group in groups_of(results)
+        if group.has_trees
+    ]
+    if not tables:
+        return pd.DataFrame()
+    table = pd.concat(tables).dropna(axis=1, how="all").rename(columns=names)
+    text = table.map(lambda value: "-" if np.isnan(value) else f"{value:.3g}")
+    return text.rename_axis("configuration").reset_index()
 
 
 def setting_rows(results: Results) -> tuple[dict[str, str], pd.DataFrame]:

@@ -23,7 +23,7 @@ def observed_against_predicted(digests: list[Digest]) -> style.Plate | None:
     colours = style.order_colours(list(sample["order"]))
     figure, axes = style.panels(2, 2.4, 0.4, sharex=True, sharey=True)
     for ax, column, name in zip(
-        axes, ("holland", "exact"), ("Holland's bound", "exact expectation"), strict=True
+        axes, ("holland", "exact"), ("the bound", "exact expectation"), strict=True
     ):
         if sample[column].notna().any():
             sns.scatterplot(

@@ -12,8 +12,8 @@ from gpresearch.core.jit import inline, lean_kernel
 # What is recorded for each schema in a generation. From MASS on they are chances: that one
 # parent is an instance; that, by the bound, it then comes through variation; that a child is an
 # instance, if there were no crossover and as things are; and that both children of a pair are.
-COUNT, MEAN_FITNESS, ELITES, MASS, SURVIVAL, UNCROSSED, CHILD, BOTH = range(8)
-FIELDS = 8
+COUNT, OCCURRENCES, MEAN_FITNESS, ELITES, MASS, SURVIVAL, UNCROSSED, CHILD, BOTH = range(9)
+FIELDS = 9
 
 LEDGER_COLUMNS = (
     "selected",

@@ -12,7 +12,7 @@ import pandas as pd
 from gpresearch.core.arrays import Array, Floats
 
 COLUMNS = [
-    *("run", "generation", "schema", "count", "next_count", "holland", "exact", "variance"),
+    *("run", "generation", "schema", "count", "bred_count", "holland", "exact", "variance"),
     *("selection_effect", "crossover_effect", "mutation_effect", "source", "replays"),
 ]
 SCORES = ("selection", "crossover", "mutation", "change", "dispersion")
@@ -56,7 +56,7 @@ class Residuals:
     @classmethod
     def of(cls, rows: pd.DataFrame) -> "Residuals":
         exact, variance = rows["exact"].to_numpy(), rows["variance"].to_numpy()
-        residual = rows["next_count"].to_numpy() - exact
+        residual = rows["bred_count"].to_numpy() - exact
         replays = rows["replays"].to_numpy()
         if not replays.any():
             return cls(residual, exact, variance, variance)
@@ -78,7 +78,7 @@ def evidence_of(rows: pd.DataFrame) -> Evidence:
     weighed = residuals.usable(residuals.weight_variance)
     squared = residuals.usable(residuals.square_variance)
     replayed = (rows["source"] == "replay").to_numpy()
-    slack = rows["next_count"].to_numpy() - rows["holland"].to_numpy()
+    slack = rows["bred_count"].to_numpy() - rows["holland"].to_numpy()
     bounded = (count > 0) & (variance >= MIN_VARIANCE) & ~np.isnan(slack)
 
     def weight(effect: Floats, where: Array) -> Floats:
@@ -120,7 +120,7 @@ def evidence_of(rows: pd.DataFrame) -> Evidence:
         "exact_transitions": weighed | squared,
         "holland_transitions": bounded,
         "impossible": certain & (np.abs(residuals.residual) > 0.5),
-        "replayed": rows["replays"].to_numpy() > 0,
+        "not_by_law": (rows["source"] != "law").to_numpy(),
     }.items():
         per_run[name] = np.count_nonzero(by_transition(marked), axis=1)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from gpresearch.bits import BitSpace
 from gpresearch.core.errors import SettingsError, brief
+from gpresearch.schemata.tree_pattern import TreeSchema
 
 MAX_SCHEMATA = 500_000
 MAX_PATTERN_CHARACTERS = 250_000_000
@@ -26,6 +27,12 @@ class Schema:
 
     pattern: str
     loci: tuple[int, ...] = field(repr=False, compare=False)
+
+    def __new__(cls, pattern: Any = "", length: int | None = None) -> Any:
+        """An expression, such as `add(x0, #)`, gives a schema over trees."""
+        if length is None and re.search("[(=#]", str(pattern)):
+            return TreeSchema(pattern)
+        return object.__new__(cls)
 
     def __init__(self, pattern: "str | Schema", length: int | None = None) -> None:
         text = _complete(str(pattern) if isinstance(pattern, Schema) else pattern, length)

@@ -20,7 +20,7 @@ SOURCES = ("law", "mixed", "replay")
 # if they are known. What no law gives is left as it is.
 Predict = Callable[[Population, Words, Floats | None, Floats], None]
 
-_NO_ELITES = np.empty(0, np.int64)
+NO_ELITES = np.empty(0, np.int64)
 
 
 class Panel(Protocol):
@@ -66,7 +66,7 @@ class SchemaTracker:
         self._size, self._elites = population, elites
         width = len(panel.names)
         self._records = Rows((counting.FIELDS, width), fill=np.nan)
-        self._replays = Rows((2, width))
+        self._replays = Rows((2, width), fill=np.nan)
         self._ledger = Rows((len(counting.LEDGER_COLUMNS), width), np.int32)
         self._stages: list[Words] = []
         self._last_seen: Any = None
@@ -92,11 +92,13 @@ class SchemaTracker:
         chances = self._chances(population) if self._chances else None
         self._predict(population, reading, chances, record)
         if self._replay:
-            shares = self._replay.measure(population, self._read, self._replays.add())
-            chances = shares if chances is None else chances
+            measured = self._replays.add()
+            if np.isnan(record[counting.BOTH]).any():
+                shares = self._replay.measure(population, self._read, measured)
+                chances = shares if chances is None else chances
         elif chances is None:
             chances = np.full(len(population), np.nan)
-        elites = fittest(population.score, self._elites) if self._elites else _NO_ELITES
+        elites = fittest(population.score, self._elites) if self._elites else NO_ELITES
         counting.describe(reading, population.fitness, chances, elites, record)
 
     def tables(self) -> dict[str, Table]:
@@ -104,6 +106,16 @@ class SchemaTracker:
         count = self._records.field(counting.COUNT)
         next_count = np.full(len(count), np.nan)
         next_count[: len(ledger["selected"])] = count[len(self._panel.names) :]
+        bred_count = self._records.field(counting.ELITES)
+        bred_count[len(ledger["selected"]) :] = np.nan
+        bred_count[: len(ledger["selected"])] += ledger["selected"] + sum(
+            ledger[f"{stage}_gained"] - ledger[f"{stage}_lost"]
+            for stage in ("crossover", "mutation")
+        )
+        occurrences = self._records.field(counting.OCCURRENCES)
+        repeats = (
+            {} if np.isnan(occurrences).all() else {"occurrences": occurrences.astype(np.int64)}
+        )
         generations = self._records.count
         return {
             "schemata": {
@@ -112,7 +124,9 @@ class SchemaTracker:
                 "defining_length": np.tile(self._panel.defining_lengths, generations),
                 "count": count.astype(np.int64),
                 "mean_fitness": self._records.field(counting.MEAN_FITNESS),
+                **repeats,
                 "next_count": next_count,
+                "bred_count": bred_count,
                 **self._predictions(count),
             },
             "ledger": {**self._keys(self._ledger.count), **ledger},

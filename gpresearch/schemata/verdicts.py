@@ -62,7 +62,7 @@ def holm(p_values: Any) -> Floats:
 def _row(evidence: Evidence | None, hypothesis: str) -> dict[str, Any]:
     finding, transitions, runs, replayed = _NOTHING, 0, 0, False
     if evidence is not None:
-        runs, replayed = len(evidence.runs), evidence.runs["replayed"].any()
+        runs, replayed = len(evidence.runs), evidence.runs["not_by_law"].any()
         transitions = int(evidence.runs[f"{hypothesis}_transitions"].sum())
         if hypothesis == "exact" and evidence.runs["impossible"].any():
             finding = Finding(0.0, "a count that the laws rule out", np.inf)
@@ -85,7 +85,8 @@ def _test_exact(evidence: Evidence) -> Finding:
         sums, squares = evidence.runs[score], evidence.runs[f"{score}_squares"].sum()
         if squares > 0:
             statistic = float(_standardise(sums.sum(), (sums**2).sum(), squares, runs))
-            tail = float(_tail(statistic, runs))
+            # A run's sum is skewed when a count feeds back on its own weight; the terms are less so.
+            tail = float(max(_tail(statistic, runs), ndtr(-abs(sums.sum()) / np.sqrt(squares))))
             if score == "dispersion" and statistic < 0:
                 tail = max(tail, float(_tail(min(0, _unskewed(statistic, evidence)), runs)))
             findings.append(Finding(2 * tail, score, statistic))

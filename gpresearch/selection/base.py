@@ -1,7 +1,7 @@
 """What a selection scheme is."""
 
 from abc import abstractmethod
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from gpresearch.core.arrays import Floats, Ints
 from gpresearch.core.population import Population
@@ -13,6 +13,10 @@ from gpresearch.selection.wheel import spin_independently, spin_once, wheel_of
 
 class Selection(Part):
     """Picks parents. Its law is `chances`, and whether picks are independent of each other."""
+
+    has_law: ClassVar[bool] = True
+    needs: ClassVar[str] = ""
+    """What it must see besides scores: the errors on single `cases`, or `sizes`."""
 
     @abstractmethod
     def chances(self, population: Population) -> Floats:

@@ -5,13 +5,14 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from gpresearch import bits
+from gpresearch import bits, trees
 from gpresearch.core.errors import UserError
 from gpresearch.core.registry import Part
 from gpresearch.core.settings import Settings
 from gpresearch.engine.settings import TABLES
 from gpresearch.engine.stock import STOCK
 from gpresearch.problems import PROBLEMS
+from gpresearch.problems.formulas import BENCHMARKS
 from gpresearch.selection import SELECTIONS
 from gpresearch.study.document import as_text, bundled_studies, find_study, read_document
 
@@ -28,8 +29,26 @@ def catalogue() -> str:
         "Selection": _parts(SELECTIONS),
         "Crossover of bit strings": _parts(bits.CROSSOVERS),
         "Mutation of bit strings": _parts(bits.MUTATIONS),
+        "Crossover of trees": _parts(trees.CROSSOVERS),
+        "Mutation of trees": _parts(trees.MUTATIONS),
+        "Initialization of trees": _parts(trees.INITIALIZATIONS),
+        "Bloat control": _parts(trees.BLOAT_CONTROLS),
+        "Primitives": [
+            textwrap.fill(
+                ", ".join(trees.PRIMITIVES), _WIDTH, initial_indent="  ", subsequent_indent="  "
+            )
+        ],
+        "Benchmark formulas": [
+            textwrap.fill(
+                ", ".join(BENCHMARKS),
+                _WIDTH,
+                initial_indent="  ",
+                subsequent_indent="  ",
+                break_on_hyphens=False,
+            )
+        ],
         "DEAP's operators with a known law": (
-            f"  deap.tools.{function.__name__}({', '.join(stock.parameters)}): {as_text(stock.law)}"
+            f"  {'.'.join(function.__module__.split('.')[:2])}.{function.__name__}({', '.join(stock.parameters)}): {as_text(stock.law)}"
             for function, stock in STOCK.items()
         ),
         **{f"Keys of [{name}]": _keys(model, 2) for name, model in TABLES.items()},

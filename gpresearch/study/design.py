@@ -16,6 +16,7 @@ from gpresearch.core.usercode import with_paths
 from gpresearch.core.userfiles import file_hash, load_file
 from gpresearch.engine.plan import Plan
 from gpresearch.engine.settings import TABLES, Seed
+from gpresearch.problems import PROBLEMS
 from gpresearch.study.document import (
     as_text,
     find_study,
@@ -24,6 +25,7 @@ from gpresearch.study.document import (
     overridden,
     read_document,
 )
+from gpresearch.trees import MUTATIONS
 
 MAX_CONFIGS = 10_000
 MAX_RUNS = 1_000_000
@@ -198,18 +200,38 @@ def _checked_sweep(file: StudyFile) -> dict[str, list[Any]]:
     return sweep
 
 
+def _changed(spec: dict[str, Any], change: dict[str, Any], mixes_merge: bool = False) -> Any:
+    """Another problem keeps the keys that it has too, and a mix of mutations replaces the last."""
+    algorithm, mutation = (
+        dict(spec.get("algorithm", {})),
+        change.get("algorithm", {}).get("mutation"),
+    )
+    if (
+        isinstance(mutation, dict)
+        and not mixes_merge
+        and set(mutation) <= {each.name for each in MUTATIONS}
+    ):
+        algorithm.pop("mutation", None)
+    if isinstance(change.get("algorithm", {}).get("selection"), dict):
+        algorithm.setdefault("selection", "tournament")
+    changed = overridden(spec | {"algorithm": algorithm}, change | {"problem": None})
+    problem = overridden(spec.get("problem"), change.get("problem", {}), PROBLEMS.keys_of)
+    return {key: value for key, value in (changed | {"problem": problem}).items() if value}
+
+
 def _config(file: StudyFile, variant: Variant | None, swept: dict[str, Any]) -> Config:
-    spec = overridden(file.tables(), variant.tables()) if variant else file.tables()
+    spec = _changed(file.tables(), variant.tables()) if variant else file.tables()
     # A part is chosen before its parameters are set.
     for key in sorted(swept, key=lambda key: key.removesuffix(".name").count(".")):
-        spec = overridden(spec, nested(key, swept[key]))
+        spec = _changed(spec, nested(key, swept[key]), mixes_merge=key.count(".") > 1)
     shown = with_paths(swept, lambda path: path.name)
     ends = Counter(key.rpartition(".")[2] for key in swept)
     words = [variant.name] if variant else []
     for key, value in shown.items():
         end = key.rpartition(".")[2]
         is_clear = ends[end] == 1 and key.count(".") < 2 and end != "name"
-        words.append(f"{end if is_clear else key.removeprefix('algorithm.')}={as_text(value)}")
+        name = end if is_clear else key.removeprefix("algorithm.")
+        words.append(as_text(value) if key == "problem" else f"{name}={as_text(value)}")
     label = ", ".join(words) or "default"
     try:
         plan = Plan.from_spec(spec)

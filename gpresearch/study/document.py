@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any
 
@@ -87,13 +88,21 @@ def _explain_syntax(error: ValueError, lines: list[str]) -> str:
     return message.strip()
 
 
-def overridden(base: Any, change: Any) -> Any:
-    """`base` with the keys of `change`. Naming another part drops the old one's parameters."""
-    old, new = ({"name": each} if isinstance(each, str) else each for each in (base, change))
-    if not (isinstance(old, dict) and isinstance(new, dict)):
+def overridden(base: Any, change: Any, keeps: Callable[[str], Container[str]] | None = None) -> Any:
+    """`base` with the keys of `change`.
+
+    Naming another part drops the old one's parameters, but for those that `keeps` says the new
+    one has too.
+    """
+    old = {"name": base} if isinstance(base, str) else base
+    new = {"name": change} if isinstance(change, str) else change
+    if not (isinstance(old, dict) and isinstance(new, dict)) or (
+        isinstance(base, str) and isinstance(change, str)
+    ):
         return change
     if "name" in new and plain_name(str(new["name"])) != plain_name(str(old.get("name"))):
-        return change
+        shared = keeps(str(new["name"])) if keeps else ()
+        return {key: value for key, value in old.items() if key in shared} | new
     return old | {key: overridden(old.get(key), value) for key, value in new.items()}
 
 
@@ -118,6 +127,6 @@ def as_text(value: Any) -> str:
     if isinstance(value, dict):
         keys = ", ".join(f"{key}={as_text(each)}" for key, each in value.items() if key != "name")
         return f"{value.get('name', '')}({keys})" if keys else str(value.get("name", ""))
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return f"[{', '.join(map(as_text, value))}]"
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -23,12 +23,19 @@ class StoredConfig(BaseModel):
     swept: dict[str, Any]
     settings: dict[str, Any]
     """Every setting, with paths relative to the result folder."""
+    genome: str
+    """`bits` or `trees`."""
     minimize: bool
     optimum: float | None
     without_law: list[str]
     """The roles of the operators that declare no law."""
     runs: list[str]
     """The id of the run for each of the study's seeds."""
+
+    @property
+    def tables(self) -> tuple[str, ...]:
+        own = ("sizes", "depths") if self.genome == "trees" else ("alleles",)
+        return ("generations", "schemata", "ledger", *own)
 
 
 class Manifest(BaseModel):

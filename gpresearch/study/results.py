@@ -1,6 +1,6 @@
 """Reading a result folder. Nothing here runs any code of the study's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -91,6 +91,16 @@ class Results:
         return self._whole("alleles")
 
     @cached_property
+    def sizes(self) -> pd.DataFrame:
+        """How many trees of each size every run had in each generation."""
+        return self._whole("sizes")
+
+    @cached_property
+    def depths(self) -> pd.DataFrame:
+        """The same for depths."""
+        return self._whole("depths")
+
+    @cached_property
     def verdicts(self) -> pd.DataFrame:
         """Each configuration's test against Holland's bound, and against the exact expectation."""
         found: dict[str, Any] = {config.label: None for config in self.manifest.configs}
@@ -110,7 +120,10 @@ class Results:
         return follow(self, pattern, config)
 
     def chunks(
-        self, table: str, columns: Sequence[str] | None = None
+        self,
+        table: str,
+        columns: Sequence[str] | None = None,
+        labels: Collection[str] | None = None,
     ) -> Iterator[tuple[str, pd.DataFrame]]:
         """A table too large for memory, in pieces: a configuration's label, and whole runs of it.
 
@@ -118,7 +131,7 @@ class Results:
         """
         held: list[pa.Table] = []
         current, rows = "", 0
-        for label, piece in self._pieces(table, columns):
+        for label, piece in self._pieces(table, columns, labels):
             if rows and (label != current or rows >= ROWS_IN_A_CHUNK):
                 yield current, _frame(held)
                 held, rows = [], 0
@@ -132,10 +145,12 @@ class Results:
         pieces = [piece for _, piece in self._pieces(table, None)]
         return _frame(pieces) if pieces else pd.DataFrame({"run": []})
 
-    def _pieces(self, table: str, columns: Sequence[str] | None) -> Iterator[tuple[str, pa.Table]]:
+    def _pieces(
+        self, table: str, columns: Sequence[str] | None, labels: Collection[str] | None = None
+    ) -> Iterator[tuple[str, pa.Table]]:
         """Each run's rows, with its configuration's label."""
 
-        @lru_cache(maxsize=2)
+        @lru_cache(maxsize=4)
         def part_by_run(part: Path) -> tuple[pa.Table, dict[str, tuple[int, int]]]:
             rows = _read(part / f"{table}.parquet", columns and ["run", *set(columns) - {"run"}])
             run = rows["run"].combine_chunks()
@@ -144,6 +159,8 @@ class Results:
             return rows, dict(zip(run.take(starts).to_pylist(), spans, strict=True))
 
         for config in self.manifest.configs:
+            if table not in config.tables or (labels is not None and config.label not in labels):
+                continue
             for run in filter(self._summaries.__contains__, config.runs):
                 rows, spans = part_by_run(self._summaries[run][0])
                 yield config.label, rows.slice(*spans.get(run, (0, 0)))

@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Callable, Generator
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -30,7 +31,8 @@ class Job(NamedTuple):
     run_id: str
 
 
-Outcome = tuple[dict[str, Any], dict[str, Table]] | UserError
+# A run's id, with its summary and tables or with what went wrong.
+Outcome = tuple[str, tuple[dict[str, Any], dict[str, Table]] | UserError]
 
 
 def run_study(
@@ -50,16 +52,23 @@ def run_study(
     report = progress or (lambda _done, _total: None)
     report(done, total)
     writer = store.PartWriter(folder)
+    by_id = {job.run_id: job for job in pending}
     try:
         with closing(_outcomes(study, pending, _worker_count(jobs, pending))) as outcomes:
-            for job, outcome in zip(pending, outcomes, strict=True):
+            for run_id, outcome in outcomes:
                 if isinstance(outcome, UserError):
+                    label = by_id[run_id].config.label
                     raise UserCodeError(
-                        f"configuration '{job.config.label}', {outcome}\n"
-                        f"{done:,} of {total:,} runs had finished, and are kept in {folder}."
+                        f"configuration '{label}', {outcome}"
                     ) from outcome.__cause__
                 writer.add(*outcome)
                 report(done := done + 1, total)
+    except (UserCodeError, BrokenProcessPool) as error:
+        died = "a worker process died, perhaps for lack of memory. Try --jobs 1."
+        raise UserCodeError(
+            f"{died if isinstance(error, BrokenProcessPool) else error}\n"
+            f"{done:,} of {total:,} runs had finished, and are kept in {folder}."
+        ) from error.__cause__
     finally:
         writer.flush()
     return Results(folder)
@@ -73,13 +82,13 @@ def _worker_count(jobs: int | None, pending: list[Job]) -> int:
 
 def _rough_cost(plan: Plan) -> int:
     generations = plan.stop.generations or 1000
-    per_individual = 50 if plan.runs_user_code else 1
+    per_individual = 50 if plan.runs_user_code or plan.kind.name == "trees" else 1
     schemata = len(plan.panel.names) if plan.panel else 0
     return plan.algorithm.population * generations * (per_individual + schemata // 25)
 
 
 def _outcomes(study: Study, pending: list[Job], workers: int) -> Generator[Outcome, None, None]:
-    """One for each job, in order."""
+    """One for each job, as soon as it is done: a slow run must not hold back finished ones."""
     if workers <= 1:
         for job in pending:
             yield _attempt(job.config.plan, job.seed, job.run_id)
@@ -94,7 +103,7 @@ def _outcomes(study: Study, pending: list[Job], workers: int) -> Generator[Outco
     with warnings.catch_warnings():
         # Stopping early is deliberate; joblib would warn of the results that go unused.
         warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
-        yield from joblib.Parallel(workers, return_as="generator", max_nbytes=None)(calls)
+        yield from joblib.Parallel(workers, return_as="generator_unordered", max_nbytes=None)(calls)
 
 
 def _compile_for(pending: list[Job]) -> None:
@@ -109,15 +118,16 @@ def _attempt(plan: Plan, seed: int, run_id: str) -> Outcome:
     """A failure is returned, not raised, so that the runs sent along with it are not lost."""
     try:
         run = execute(plan, seed, run_id)
+        summary_and_tables = run.summary(), run.tables
     except UserError as error:
-        return error
-    return run.summary(), run.tables
+        return run_id, error
+    return run_id, summary_and_tables
 
 
 def _attempt_in_worker(spec: str, context: str, first_id: str, seed: int, run_id: str) -> Outcome:
     plan = _plan_from(spec, first_id)
     if plan.run_id(seed, context) != run_id:
-        return UserError("its code or data changed while the study was running.")
+        return run_id, UserError("its code or data changed while the study was running.")
     return _attempt(plan, seed, run_id)
 
 

@@ -32,6 +32,8 @@ def prepare(folder: Path, study: Study) -> set[str]:
 
     Refuses a folder that holds anything else.
     """
+    if study.path == (folder / layout.RESOLVED_STUDY).resolve():
+        raise UserError(f"{study.path} is the record of {folder}. Run it into another folder.")
     copies = _copies(study)
     manifest = _manifest(study, copies)
     finished: set[str] = set()
@@ -51,11 +53,9 @@ def prepare(folder: Path, study: Study) -> set[str]:
         )
     folder.mkdir(parents=True, exist_ok=True)
     layout.publish(folder / layout.MANIFEST, manifest.model_dump_json(indent=1).encode())
-    # The stored study can be run in place, and is then not to be rewritten.
-    if study.path != (folder / layout.RESOLVED_STUDY).resolve():
-        for source, name in copies.items():
-            layout.publish(folder / name, source.read_bytes())
-        layout.publish(folder / layout.RESOLVED_STUDY, _resolved(study, manifest, copies).encode())
+    for source, name in copies.items():
+        layout.publish(folder / name, source.read_bytes())
+    layout.publish(folder / layout.RESOLVED_STUDY, _resolved(study, manifest, copies).encode())
     return finished
 
 
@@ -82,6 +82,7 @@ def _manifest(study: Study, copies: dict[Path, str]) -> layout.Manifest:
                 variant=config.variant,
                 swept=config.swept,
                 settings=with_paths(config.plan.spec(), copies.__getitem__),
+                genome=config.plan.kind.name,
                 minimize=config.plan.problem.minimizes,
                 optimum=config.plan.problem.optimum,
                 without_law=[each.role for each in config.plan.choices if not each.law],

@@ -1,0 +1,157 @@
+"""Trees, as the engine sees them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from gpresearch.core.errors import SettingsError
+from gpresearch.core.settings import at_key
+from gpresearch.engine.kind import Chances, Variations
+from gpresearch.engine.operators import Choice, choose
+from gpresearch.engine.settings import Algorithm, Tracking
+from gpresearch.engine.tree_profile import TreeProfile
+from gpresearch.problems import TreeProblem
+from gpresearch.schemata.tree_panel import TreePanel
+from gpresearch.schemata.tree_pattern import TreeSchema
+from gpresearch.schemata.tree_theory import TreeLaws, TreeTheory
+from gpresearch.selection import LinearRank, Tournament, Truncation
+from gpresearch.trees import (
+    BLOAT_CONTROLS,
+    CROSSOVERS,
+    INITIALIZATIONS,
+    MUTATIONS,
+    Tree,
+    Trees,
+    TreeSpace,
+)
+from gpresearch.trees.bloat import BloatControl, Pareto
+from gpresearch.trees.nodes import Limits
+
+DEFAULTS = {
+    "population": 500,
+    "selection": {"name": "tournament", "size": 7},
+    "crossover": "koza",
+    "crossover_rate": 0.9,
+    "mutation": {"subtree": 2, "point": 1, "shrink": 1, "constant": 1},
+    "max_size": 100,
+    "max_depth": 17,
+    "initialization": "ramped",
+}
+DEFAULT_MUTATION_RATE = 0.2
+
+MAX_POPULATION_NODES = 2**29
+MAX_TREE_SCHEMATA = 10_000
+
+
+class TreeKind:
+    name = "trees"
+    uses_globals = True  # ephemeral constants are drawn as DEAP draws them
+
+    def __init__(self, problem: TreeProblem, algorithm: Algorithm) -> None:
+        self._problem, self.algorithm = problem, algorithm.with_defaults(DEFAULTS)
+        self.make_individual = partial(Tree.of, problem.grammar)
+        limits = Limits(self.algorithm.max_size or 1, self.algorithm.max_depth or 0)
+        with at_key("initialization"):
+            initialization = INITIALIZATIONS.build(self.algorithm.initialization)
+        self.space = TreeSpace(problem.grammar, limits, initialization)
+        largest = min(limits.size, initialization.largest(problem.grammar, limits))
+        if self.algorithm.population * largest > MAX_POPULATION_NODES:
+            raise SettingsError(
+                f"the first population could pass the limit of {MAX_POPULATION_NODES:,} nodes. "
+                "Use fewer or smaller trees.",
+                "population",
+            )
+
+    def control(self, selection: Choice) -> BloatControl:
+        """By default, tournaments get duels on size; other schemes are left as they are."""
+        scheme, spec = selection.law or selection.operator, self.algorithm.bloat_control
+        needs = getattr(scheme, "needs", "")
+        if spec is None:
+            is_tournament = isinstance(selection.operator, Tournament)
+            spec = (
+                "pareto" if needs == "sizes" else "double_tournament" if is_tournament else "none"
+            )
+        control = BLOAT_CONTROLS.build(spec)
+        if needs == "sizes" and not isinstance(control, Pareto):
+            if control.name == "none":
+                return Pareto()
+            raise SettingsError(
+                "nsga2 is itself the pareto control. Use a tournament with this one."
+            )
+        if control.acts_on and needs == "cases":
+            raise SettingsError(
+                f"{control.name} changes overall fitness, which {scheme.name} never looks at. "
+                "Use double_tournament, tarpeian, dynamic_limit or operator_equalisation."
+            )
+        by_rank = isinstance(selection.law, Tournament | LinearRank | Truncation | None)
+        if control.acts_on == "ranks" and not by_rank:
+            raise SettingsError(
+                f"{control.name} only ranks trees, but {scheme.name} needs amounts of fitness. "
+                "Use tournament, linear_rank or truncation."
+            )
+        return control
+
+    def variations(self) -> Variations:
+        algorithm, spec = self.algorithm, self.algorithm.mutation
+        if isinstance(spec, Mapping) and "name" not in spec:
+            spec = {"name": "mix", "weights": dict(spec)}
+        with at_key("crossover"):
+            crossover = choose("crossover", algorithm.crossover, CROSSOVERS)
+        with at_key("mutation"):
+            mutation = choose("mutation", spec, MUTATIONS)
+        if crossover.stock and self._problem.grammar.is_typed:
+            # DEAP's own draws from a set of types, whose order differs between processes.
+            crossover = replace(crossover, operator=CROSSOVERS.build(crossover.stock.law))
+        rates = {algorithm.mutation_rate, algorithm.mutation_probability} - {None}
+        if len(rates) > 1:
+            raise SettingsError(
+                "for trees this is the same as mutation_rate.", "mutation_probability"
+            )
+        rate = next(iter(rates), DEFAULT_MUTATION_RATE) or 0.0
+        resolved = {
+            "mutation_rate": rate,
+            "mutation_probability": None,
+            "initialization": self.space.initialization.spec(),
+        }
+        return Variations(crossover, algorithm.crossover_rate, mutation, rate, resolved)
+
+    def panel(self, tracking: Tracking) -> TreePanel | None:
+        """With nothing named, a panel with no schemata: they are picked as the run goes."""
+        if tracking.all_to_order:
+            raise SettingsError(
+                "a census is for bit strings; name schemata instead.", "all_to_order"
+            )
+        if tracking.inactive_nodes and not hasattr(self._problem, "inactive_nodes"):
+            raise SettingsError(
+                "this problem has no outputs to have an effect on.", "inactive_nodes"
+            )
+        if len(tracking.track or ()) > MAX_TREE_SCHEMATA:
+            raise SettingsError(f"at most {MAX_TREE_SCHEMATA:,} schemata can be tracked.", "track")
+        with at_key("track"):
+            schemata = list(dict.fromkeys(map(TreeSchema, tracking.track or ())))
+            return None if tracking.track == [] else TreePanel(schemata, self._problem.grammar)
+
+    def replays_unasked(self, has_laws: bool) -> bool:
+        return False
+
+    def theory(
+        self, panel: TreePanel, variations: Variations, universal: bool, sums: bool
+    ) -> TreeTheory:
+        crossover, mutation = variations.crossover.law, variations.mutation.law
+        rates = variations.crossover_chance, variations.mutation_chance
+        return TreeTheory(panel, TreeLaws(crossover, rates[0], mutation, rates[1], universal, sums))
+
+    def profile(self, tracking: Tracking, chances: Chances | None) -> TreeProfile:
+        inactive = (
+            getattr(self._problem, "inactive_nodes", None) if tracking.inactive_nodes else None
+        )
+        return TreeProfile(chances, self.algorithm.elites, inactive)
+
+    def describe(self, best: Trees) -> dict[str, Any]:
+        modes = self._problem.primitive_modes
+        return {
+            "best_size": int(best.sizes[0]),
+            "best_depth": int(best.depths[0]),
+            "python_primitives": ", ".join(name for name in modes if modes[name] == "python"),
+        }

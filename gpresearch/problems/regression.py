@@ -1,0 +1,194 @@
+"""Symbolic regression as a problem: the mean squared error on a table, minimised."""
+
+import hashlib
+import re
+from functools import cached_property
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from pydantic import Field, PlainSerializer
+
+from gpresearch.core.arrays import Floats
+from gpresearch.core.errors import SettingsError, brief, suggest
+from gpresearch.core.registry import plain_name
+from gpresearch.core.rng import stream
+from gpresearch.core.settings import Count, Integer, Number, at_key
+from gpresearch.core.usercode import Function, call_once
+from gpresearch.problems.base import PROBLEMS
+from gpresearch.problems.cases import CaseProblem
+from gpresearch.problems.formulas import BENCHMARKS, Benchmark, Formula, Points
+from gpresearch.problems.programs import Constants, Primitives
+from gpresearch.trees import Trees
+
+_TEST_POINTS = 1000
+
+
+def _stored(values: Any) -> Any:
+    """Lists come from a study file and go back into one; an array stands in by its hash."""
+    if values is None or isinstance(values, list):
+        return values
+    return hashlib.sha256(np.ascontiguousarray(values, np.float64).data).hexdigest()
+
+
+Values = Annotated[Any, PlainSerializer(_stored), Field(repr=False)]
+
+
+class _Data(NamedTuple):
+    names: list[str]
+    train: tuple[Floats, Floats]
+    test: tuple[Floats, Floats] | None
+
+
+@PROBLEMS.register
+class Regression(CaseProblem):
+    """The mean squared error, on your arrays or on points from a formula."""
+
+    name = "regression"
+    positional = ("X", "y", "primitives")
+    X: Values = None
+    """The inputs, rows by variables. A DataFrame's columns name the variables."""
+    y: Values = None
+    """The target."""
+    X_test: Values = None
+    """Unseen inputs, for `test_fitness`."""
+    y_test: Values = None
+    """Their target."""
+    data: Function | None = None
+    """Instead: a function, 'file.py:name', that returns X, y and perhaps X_test, y_test."""
+    formula: str | None = None
+    """Instead: an expression, or a benchmark such as koza-1, nguyen-7 or vladislavleva-4."""
+    ranges: list[Number] | dict[str, list[Number]] | None = None
+    """For an expression: [low, high] for all variables, or for each by name. By default [-1, 1]."""
+    rows: Annotated[Count, Field(le=100_000_000)] | None = None
+    """For an expression: the number of points. By default 100."""
+    seed: Annotated[Integer, Field(ge=0)] = 0
+    """Picks a formula's points, which are the same for every run."""
+    primitives: Primitives = ("add", "sub", "mul", "div", "sin", "cos", "exp", "log")
+    constants: Constants = Field(default_factory=lambda: [-1.0, 1.0])
+
+    def check(self) -> None:
+        if sum(each is not None for each in (self.X, self.data, self.formula)) != 1:
+            raise SettingsError("give just one of: X and y, data, or formula.")
+        if self.X is None and any(each is not None for each in (self.y, self.X_test, self.y_test)):
+            raise SettingsError("y, X_test and y_test go with X.")
+        if self.formula is None and (self.rows or self.ranges):
+            raise SettingsError("rows and ranges go with a formula.")
+        _ = self._data
+
+    @cached_property
+    def _data(self) -> _Data:
+        if self.formula is not None:
+            with at_key("formula"):
+                return self._from_formula(self.formula)
+        given = (self.X, self.y, self.X_test, self.y_test)
+        if self.data:
+            with at_key("data"):
+                given = call_once(self.data)
+                if not isinstance(given, tuple | list) or len(given) not in (2, 4):
+                    raise SettingsError(f"{self.data} should return X, y; or X, y, X_test, y_test.")
+        inputs, target, test_inputs, test_target = (*given, None, None)[:4]
+        train = _checked(inputs, target, "")
+        columns = getattr(inputs, "columns", [])
+        names = [each if isinstance(each, str) else f"x{i}" for i, each in enumerate(columns)]
+        if len(set(names)) < len(names):
+            raise SettingsError("two columns have the same name.", "X")
+        test = None
+        if test_inputs is not None or test_target is not None:
+            if names and hasattr(test_inputs, "columns"):
+                test_inputs = test_inputs.reindex(columns=columns)
+            test = _checked(test_inputs, test_target, "_test")
+            if test[0].shape[1] != train[0].shape[1]:
+                raise SettingsError("should have the same columns as X.", "X_test")
+        return _Data(names or [f"x{index}" for index in range(train[0].shape[1])], train, test)
+
+    def _from_formula(self, text: str) -> _Data:
+        known = {plain_name(name): each for name, each in BENCHMARKS.items()}
+        benchmark = known.get(plain_name(text))
+        if benchmark and (self.rows or self.ranges):
+            raise SettingsError(f"{text} has its own rows and ranges.")
+        if not benchmark and re.fullmatch(r"[A-Za-z]{4,}[-_ ]?\d*", text.strip()):
+            raise SettingsError(f"unknown benchmark {brief(text)}. {suggest(text, BENCHMARKS)}")
+        formula = Formula(benchmark.formula if benchmark else text)
+        names = formula.variables or ["x0"]
+        benchmark = benchmark or Benchmark(text, Points(self._ranges_of(names), self.rows or 100))
+        more = Points([axis[:2] for axis in benchmark.train.axes], _TEST_POINTS)
+
+        def table(points: Points, purpose: str) -> tuple[Floats, Floats]:
+            inputs = points.draw(stream(self.seed, purpose))
+            target = formula(dict(zip(names, inputs.T, strict=True)))
+            if not np.isfinite(target).all():
+                where = inputs[np.argmin(np.isfinite(target))].round(4).tolist()
+                raise SettingsError(f"is not finite at {', '.join(names)} = {where}. Set ranges.")
+            return inputs, target
+
+        return _Data(names, table(benchmark.train, "train"), table(benchmark.test or more, "test"))
+
+    def _ranges_of(self, names: list[str]) -> list[list[float]]:
+        ranges = self.ranges or [-1.0, 1.0]
+        if isinstance(ranges, dict):
+            found = [ranges.get(name, ranges.get(name.lower(), [])) for name in names]
+        else:
+            found = [ranges] * len(names)
+        for name, axis in zip(names, found, strict=True):
+            if len(axis) != 2 or axis[0] > axis[1]:
+                raise SettingsError(f"variable {name} needs a [low, high] under ranges.")
+        return found
+
+    @property
+    def variables(self) -> list[str]:
+        return self._data.names
+
+    @property
+    def table(self) -> tuple[Floats, Floats]:
+        return self._data.train
+
+    @property
+    def test_table(self) -> tuple[Floats, Floats] | None:
+        return self._data.test
+
+    @property
+    def case_count(self) -> int:
+        return len(self.table[1])
+
+    @property
+    def minimizes(self) -> bool:
+        return True
+
+    def evaluate(self, genomes: Trees) -> Floats:
+        return self.interpreter.errors(genomes, *self.table) / self.case_count
+
+    def test_fitness(self, genomes: Trees) -> Floats | None:
+        test = self.test_table
+        return None if test is None else self.interpreter.errors(genomes, *test) / len(test[1])
+
+    def case_errors(self, genomes: Trees) -> Floats:
+        with np.errstate(all="ignore"):
+            errors = self.interpreter.outputs(genomes, self.table[0]) - self.table[1]
+        return np.abs(errors, out=errors)
+
+
+def _checked(inputs: Any, target: Any, ending: str) -> tuple[Floats, Floats]:
+    arrays = []
+    for name, values in ((f"X{ending}", inputs), (f"y{ending}", target)):
+        try:
+            if values is None or np.iscomplexobj(values):
+                raise TypeError(f"got {brief(values)}")
+            array = np.ascontiguousarray(values, np.float64)
+        except (TypeError, ValueError) as error:
+            raise SettingsError(f"should hold real numbers ({error}).", name) from None
+        if array.ndim > 2 or not array.size:
+            raise SettingsError(f"should be a table with rows, not of shape {array.shape}.", name)
+        array = array.reshape(len(array), -1)
+        if not np.isfinite([array.min(), array.max()]).all():
+            row = np.argmin(np.isfinite(array).all(axis=1))
+            raise SettingsError(
+                f"row {row} has a missing or infinite value. Drop or fill it.", name
+            )
+        arrays.append(array)
+    if arrays[1].shape != (len(arrays[0]), 1):
+        raise SettingsError(
+            f"should have one value for each of {len(arrays[0]):,} rows, but has the shape "
+            f"{np.shape(target)}.",
+            f"y{ending}",
+        )
+    return arrays[0], arrays[1][:, 0]

@@ -1,0 +1,65 @@
+"""With no schema named, a run follows a few frequent fragments, picked again from time to time."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gpresearch.core.population import Generation
+from gpresearch.core.tables import Table, concatenated, head
+from gpresearch.schemata.tracker import SchemaTracker
+from gpresearch.schemata.tree_panel import TreePanel
+from gpresearch.schemata.tree_pattern import ANYWHERE, TreeSchema
+from gpresearch.trees import Trees, text
+
+FRAGMENTS = 3
+GENERATIONS_FOR_A_PICK = 20
+_SAMPLED_TREES = 50
+
+
+def frequent_fragments(trees: Trees) -> TreePanel:
+    """The commonest pairs of a function and its first argument, in a sample of the trees.
+
+    The pick looks at this generation alone, so the counts that follow are a fair test.
+    """
+    sample, symbols = trees.head(min(len(trees), _SAMPLED_TREES)), trees.grammar.symbols
+    ops, functions = sample.nodes["op"], np.flatnonzero(sample.nodes["span"] > 1)
+    pairs = Counter(zip(ops[functions].tolist(), ops[functions + 1].tolist(), strict=True))
+    patterns = []
+    for parent, child in (pair for pair, _ in pairs.most_common() if symbols[pair[1]].name):
+        outer, inner = (len(symbols[op].arguments) for op in (parent, child))
+        nodes = [(symbols[parent].name, outer), (symbols[child].name, inner)]
+        patterns.append(ANYWHERE + text.write([*nodes, *[("#", 0)] * (inner + outer - 1)]))
+        if len(patterns) == FRAGMENTS:
+            break
+    return TreePanel([TreeSchema(each) for each in patterns or ["="]], trees.grammar)
+
+
+class RollingTracker:
+    """A tracker for each pick. The generation of a new pick closes the last one's ledger."""
+
+    def __init__(self, tracker_for: Callable[[TreePanel], SchemaTracker]) -> None:
+        self._tracker_for = tracker_for
+        self._trackers: list[tuple[SchemaTracker, int]] = []
+        self._generation = 0
+
+    def watch(self, pool: Any) -> None:
+        self._trackers[-1][0].watch(pool)
+
+    def observe(self, now: Generation) -> None:
+        if self._trackers:
+            self._trackers[-1][0].observe(now)
+        if self._generation % GENERATIONS_FOR_A_PICK == 0:
+            panel = frequent_fragments(now.population.genomes)
+            self._trackers.append((self._tracker_for(panel), len(panel.names)))
+            self._trackers[-1][0].observe(now)
+        self._generation += 1
+
+    def tables(self) -> dict[str, Table]:
+        pieces: dict[str, list[Table]] = {}
+        for index, (tracker, width) in enumerate(self._trackers):
+            for name, table in tracker.tables().items():
+                table["generation"] = np.add(table["generation"], index * GENERATIONS_FOR_A_PICK)
+                pieces.setdefault(name, []).append(head(table, width * GENERATIONS_FOR_A_PICK))
+        return {name: concatenated(tables) for name, tables in pieces.items()}

@@ -1,0 +1,206 @@
+"""Running trees on data, a block of rows at a time, so that each node is one vectorised loop.
+
+A cell is 8 bytes: one float, or, *packed*, 64 truth values. Each block of rows is transposed
+into the workspace once and serves every tree, so the data is never copied whole.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from gpresearch.core.arrays import Array, Floats, Ints
+from gpresearch.core.errors import SettingsError
+from gpresearch.core.intrinsics import bits_of, call_at, float_from, popcount, squared_distance
+from gpresearch.core.jit import inline, lean_kernel
+from gpresearch.trees.callbacks import Callbacks
+from gpresearch.trees.grammar import Grammar, is_number
+from gpresearch.trees.nodes import Trees
+
+# The working blocks of an ordinary tree then fit the first-level cache.
+_ROWS_IN_A_BLOCK = 256
+# A call into Python is dear, and should bring many rows.
+_ROWS_FOR_PYTHON = 2048
+_GROUP = 32
+
+_OUTPUTS, _SQUARES, _WRONG_BITS = range(3)
+_ARITY, _ADDRESS, _COLUMN = range(3)
+
+
+class Interpreter:
+    """Evaluates the trees of one grammar. Inputs are rows by variables."""
+
+    def __init__(self, grammar: Grammar, packed: bool = False) -> None:
+        self._packed, self._callbacks = packed, Callbacks(packed)
+        self._code = np.zeros((len(grammar.symbols), 3), np.int64)
+        self.modes: dict[str, str] = {}
+        """For each function, whether it runs `compiled` or as `python`."""
+        for row, symbol in zip(self._code, grammar.symbols, strict=True):
+            row[_ARITY], row[_COLUMN] = len(symbol.arguments), symbol.column
+            if symbol.arguments:
+                ours = grammar.compiled_as(symbol, packed)
+                self.modes[symbol.name] = "compiled" if ours else "python"
+                block = ours and (ours.compiled_gate if packed else ours.compiled)
+                row[_ADDRESS] = block.address if block else self._callbacks.address_for(symbol)
+            elif symbol.column < 0 and not (symbol.number_type or is_number(symbol.meaning)):
+                raise SettingsError(
+                    f"terminal {symbol.name} is not a number, so these trees cannot be run on "
+                    "data. Score them with a function of your own: problems.Program."
+                )
+
+    def outputs(self, trees: Trees, inputs: Floats) -> Floats:
+        """A row of outputs for each tree."""
+        outputs = np.empty((len(trees), len(inputs)))
+        self._run(trees, inputs, np.empty(0), _OUTPUTS, outputs)
+        return outputs
+
+    def errors(self, trees: Trees, inputs: Floats, target: Floats) -> Floats:
+        """Each tree's sum of squared errors or, if packed, its number of wrong bits."""
+        totals = np.zeros((len(trees), 1))
+        self._run(trees, inputs, target, _WRONG_BITS if self._packed else _SQUARES, totals)
+        return totals[:, 0]
+
+    def _run(self, trees: Trees, inputs: Floats, target: Floats, mode: int, out: Floats) -> None:
+        if not (len(trees) and len(inputs)):
+            return
+        block = _ROWS_FOR_PYTHON if self._callbacks.in_use else _ROWS_IN_A_BLOCK
+        block = min(block, -(-len(inputs) // _GROUP) * _GROUP)
+        # Not a power of two, or all blocks would compete for the same lines of the cache.
+        stride = block + 8
+        levels = int(trees.depths.max()) * max(int(self._code[:, _ARITY].max()) - 1, 0) + 1
+        levels = min(levels, int(trees.sizes.max()))
+        memory = np.empty((inputs.shape[1] + 1 + 2 * levels) * stride + 8)
+        work = memory[-memory.ctypes.data % 64 // 8 :]
+        stack = np.empty(levels, np.int64)
+        with self._callbacks:
+            _interpret(
+                trees.nodes,
+                trees.starts,
+                self._code,
+                self._packed,
+                _read_only(inputs),
+                _read_only(target),
+                mode,
+                block,
+                work,
+                work.ctypes.data,
+                stack,
+                stack.ctypes.data,
+                out,
+            )
+
+
+@lru_cache(maxsize=32)
+def interpreter_for(grammar: Grammar, packed: bool = False) -> Interpreter:
+    """Kept here, and not on what uses it, as addresses cannot be pickled."""
+    return Interpreter(grammar, packed)
+
+
+def _read_only(values: Floats) -> Floats:
+    """One type for numba, which compiles anew for each layout and for read-only arrays."""
+    view = np.ascontiguousarray(values, np.float64).view()
+    view.flags.writeable = False
+    return view
+
+
+@inline
+def _run_tree(
+    nodes: Array,
+    first: int,
+    stop: int,
+    code: Ints,
+    packed: bool,
+    rows: int,
+    stride: int,
+    scratch: int,
+    work: Floats,
+    base: int,
+    stack: Ints,
+    stack_base: int,
+) -> int:
+    """Returns the address of the result.
+
+    The stack holds addresses and grows downwards, so a function's arguments lie in order from its
+    top. Each level has two blocks, so that no loop writes over its own argument.
+    """
+    top = len(stack)
+    for at in range(stop - 1, first - 1, -1):
+        op = np.uint64(nodes[np.uint64(at)].op)
+        arity, arguments = code[op, _ARITY], stack_base + 8 * top
+        top += arity - 1
+        own = scratch + 2 * stride * (len(stack) - 1 - top)
+        if arity:
+            result = base + 8 * own
+            result += 8 * stride * (stack[np.uint64(top)] == result)
+            call_at(code[op, _ADDRESS], result, arguments, rows)
+        elif code[op, _COLUMN] >= 0:
+            result = base + 8 * stride * code[op, _COLUMN]
+        else:
+            value = nodes[np.uint64(at)].value
+            if packed:
+                value = float_from(-np.int64(value > 0))
+            for row in range(rows):
+                work[np.uint64(own + row)] = value
+            result = base + 8 * own
+        stack[np.uint64(top)] = result
+    return int(stack[np.uint64(top)])
+
+
+@lean_kernel
+def _interpret(
+    nodes: Array,
+    starts: Ints,
+    code: Ints,
+    packed: bool,
+    inputs: Floats,
+    target: Floats,
+    mode: int,
+    block: int,
+    work: Floats,
+    base: int,
+    stack: Ints,
+    stack_base: int,
+    out: Floats,
+) -> None:
+    stride, variables = block + 8, inputs.shape[1]
+    wanted = variables * stride
+    for offset in range(0, len(inputs), block):
+        rows = min(block, len(inputs) - offset)
+        padded = -(-rows // _GROUP) * _GROUP
+        for row in range(padded):
+            source = offset + min(row, rows - 1)
+            for variable in range(variables):
+                work[variable * stride + row] = inputs[source, variable]
+            work[wanted + row] = target[source] if len(target) else 0.0
+        for tree in range(len(out)):
+            if mode == _SQUARES and not out[tree, 0] < np.inf:
+                continue
+            address = _run_tree(
+                nodes,
+                starts[tree],
+                starts[tree + 1],
+                code,
+                packed,
+                padded,
+                stride,
+                wanted + stride,
+                work,
+                base,
+                stack,
+                stack_base,
+            )
+            result = (address - base) >> 3
+            if mode == _OUTPUTS:
+                for row in range(rows):
+                    out[tree, np.uint64(offset + row)] = work[np.uint64(result + row)]
+            elif mode == _SQUARES:
+                total = squared_distance(address, base + 8 * wanted, rows // _GROUP)
+                for row in range(rows - rows % _GROUP, rows):
+                    gap = work[np.uint64(result + row)] - work[np.uint64(wanted + row)]
+                    total += gap * gap
+                out[tree, 0] += total
+            else:
+                wrong = 0
+                for row in range(rows):
+                    ours, right = work[np.uint64(result + row)], work[np.uint64(wanted + row)]
+                    wrong += popcount(np.uint64(bits_of(ours) ^ bits_of(right)))
+                out[tree, 0] += wrong

@@ -1,0 +1,107 @@
+"""exp, log, sin, cos and tanh as polynomials, within a few units in the last place.
+
+The C library's versions cannot be vectorised, and differ from one system to the next.
+"""
+
+import math
+
+import numpy as np
+
+from gpresearch.core.intrinsics import bits_of, float_from, fma
+from gpresearch.core.jit import inline
+
+# Beyond this, three floats no longer hold enough of pi to find the angle.
+LARGEST_ANGLE = 1e13
+
+# Adding this rounds to a whole number, and leaves that number in the low bits.
+_ROUNDER = 1.5 * 2.0**52
+_PI = (math.pi, 1.2246467991473532e-16, -2.9947698097183397e-33)
+_LN2 = (math.log(2), 2.3190468138462996e-17)
+_ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+
+# Taylor coefficients, the highest first.
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, 0, -1))
+_EXPONENTIAL = tuple(1 / math.factorial(k) for k in range(13, 1, -1))
+_LOGARITHM = tuple(2 / (2 * k + 1) for k in range(10, 0, -1))
+
+
+@inline
+def _horner(coefficients: tuple[float, ...], x: float) -> float:
+    total = coefficients[0]
+    for index in range(1, len(coefficients)):
+        total = fma(total, x, coefficients[index])
+    return total
+
+
+@inline
+def _clamp(x: float, low: float, high: float) -> float:
+    """Unlike min and max, this lets NaN through."""
+    x = low if x < low else x
+    return high if x > high else x
+
+
+@inline
+def _sine_beyond(x: float, half_turns: float, flips: int) -> float:
+    rest = fma(-half_turns, _PI[2], fma(-half_turns, _PI[1], fma(-half_turns, _PI[0], x)))
+    square = rest * rest
+    value = _clamp(fma(rest * square, _horner(_SINE, square), rest), -1.0, 1.0)
+    return float(float_from(bits_of(value) ^ (flips << 63)))
+
+
+@inline
+def sin(x: float) -> float:
+    rounded = fma(x, 1 / math.pi, _ROUNDER)
+    return _sine_beyond(x, rounded - _ROUNDER, bits_of(rounded))
+
+
+@inline
+def cos(x: float) -> float:
+    rounded = fma(x, 1 / math.pi, -0.5) + _ROUNDER
+    value = _sine_beyond(x, rounded - _ROUNDER + 0.5, ~bits_of(rounded))
+    return 1.0 if abs(x) < 1e-8 else value
+
+
+@inline
+def _split_exponential(x: float) -> tuple[int, float]:
+    """k and e, with exp(x) = 2^k (1 + e)."""
+    rounded = fma(x, 1 / _LN2[0], _ROUNDER)
+    whole = rounded - _ROUNDER
+    rest = fma(-whole, _LN2[1], fma(-whole, _LN2[0], x))
+    return bits_of(rounded) - bits_of(_ROUNDER), fma(rest * rest, _horner(_EXPONENTIAL, rest), rest)
+
+
+@inline
+def _power_of_two(exponent: int) -> float:
+    return float(float_from((exponent + 1023) << 52))
+
+
+@inline
+def exp(x: float) -> float:
+    exponent, excess = _split_exponential(_clamp(x, -750.0, 710.0))
+    # Two factors, so that overflow and gradual underflow come out right.
+    half = exponent >> 1
+    return (1.0 + excess) * _power_of_two(half) * _power_of_two(exponent - half)
+
+
+@inline
+def tanh(x: float) -> float:
+    exponent, excess = _split_exponential(_clamp(2 * abs(x), 0.0, 50.0))
+    scale = _power_of_two(exponent)
+    less_one = fma(scale, excess, scale - 1.0)
+    return math.copysign(less_one / (less_one + 2.0), x)
+
+
+@inline
+def log(x: float) -> float:
+    tiny = x < 1e-300
+    bits = bits_of(x * 2.0**100 if tiny else x)
+    exponent = (bits - _ROOT_HALF_BITS) >> 52
+    near_one = float_from(bits - (exponent << 52))
+    ratio = (near_one - 1.0) / (near_one + 1.0)
+    square = ratio * ratio
+    whole = float_from(bits_of(_ROUNDER) + exponent) - (_ROUNDER + 100 if tiny else _ROUNDER)
+    small = fma(ratio * square, _horner(_LOGARITHM, square), whole * _LN2[1])
+    value: float = fma(whole, _LN2[0], fma(2.0, ratio, small))
+    value = value if x < np.inf else x
+    value = np.nan if x < 0 else value
+    return -np.inf if x == 0 else value

@@ -1,0 +1,129 @@
+"""One tree, as users get it: a DEAP `PrimitiveTree` that can also be run, exported and drawn."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from deap import gp
+
+from gpresearch.core.errors import SettingsError
+from gpresearch.trees import drawing
+from gpresearch.trees.grammar import Grammar, Symbol, is_number
+from gpresearch.trees.interpreter import interpreter_for
+from gpresearch.trees.nodes import Trees
+from gpresearch.trees.space import TreeSpace
+
+_FRAMES_FOR_A_LEVEL = 20
+
+
+class Tree(gp.PrimitiveTree):
+    """`str(tree)` is its text, and `deap.gp.compile(tree, tree.grammar.pset)` works too."""
+
+    grammar: Grammar
+
+    @classmethod
+    def of(cls, grammar: Grammar, nodes: Iterable[Any]) -> "Tree":
+        tree = cls(nodes)
+        tree.grammar = grammar
+        return tree
+
+    def _packed(self) -> Trees:
+        return TreeSpace(self.grammar).pack([self])
+
+    def __call__(self, *variables: Any) -> Any:
+        """Its value, given a number or an array for each variable."""
+        if len(variables) != len(self.grammar.labels):
+            raise SettingsError(
+                f"the tree takes {len(self.grammar.labels)} variables, got {len(variables)}. "
+                "For a matrix with a column for each, use predict."
+            )
+        columns = np.broadcast_arrays(*variables, 0.0)
+        inputs = np.stack([each.ravel() for each in columns], axis=1)[:, :-1]
+        return self.predict(inputs).reshape(columns[0].shape)[()]
+
+    def predict(self, inputs: Any) -> Any:
+        """Its value on each row of a matrix."""
+        matrix = np.asarray(inputs, np.float64)
+        matrix = matrix[:, None] if matrix.ndim == 1 else matrix
+        if matrix.ndim != 2 or matrix.shape[1] != len(self.grammar.labels):
+            raise SettingsError(
+                f"expected {len(self.grammar.labels)} columns, got the shape {matrix.shape}."
+            )
+        return interpreter_for(self.grammar).outputs(self._packed(), matrix)[0]
+
+    def sympy(self) -> Any:
+        """The formula. A function of your own stays an unknown function."""
+        import sympy
+
+        stack: list[Any] = []
+        with self._room_to_recurse():
+            for node in self._packed().nodes[::-1]:
+                symbol = self.grammar.symbols[node["op"]]
+                arguments = [stack.pop() for _ in symbol.arguments]
+                stack.append(self._symbolic(sympy, symbol, float(node["value"]), arguments))
+        return stack[0]
+
+    def _symbolic(self, sympy: Any, symbol: Symbol, value: float, arguments: list[Any]) -> Any:
+        if symbol.column >= 0:
+            return sympy.Symbol(self.grammar.labels[symbol.column])
+        if symbol.number_type or is_number(symbol.meaning):
+            return sympy.Integer(value) if value.is_integer() else sympy.Float(value, 17)
+        if not arguments:
+            return sympy.Symbol(symbol.name)
+        ours = self.grammar.compiled_as(symbol, packed=False)
+        if ours is None:
+            return sympy.Function(symbol.name)(*arguments)
+        try:
+            return ours.symbolic(sympy, *arguments)
+        except (TypeError, ValueError):  # SymPy will not compare what is undefined, such as 1/0
+            return sympy.nan
+
+    def latex(self) -> str:
+        import sympy
+
+        formula = self.sympy()
+        names = {each: _latex_name(each.name) for each in map(sympy.Symbol, self.grammar.labels)}
+        with self._room_to_recurse():
+            written = {each: name for each, name in names.items() if name}
+            return str(sympy.latex(formula, symbol_names=written))
+
+    @contextmanager
+    def _room_to_recurse(self) -> Iterator[None]:
+        """SymPy recurses, though we do not."""
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(limit + _FRAMES_FOR_A_LEVEL * min(self.height, 2000))
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(limit)
+
+    def _names(self) -> list[tuple[str, int]]:
+        labels = dict(zip(self.grammar.pset.arguments, self.grammar.labels, strict=True))
+        names = self.grammar.names(self._packed().nodes)
+        return [(labels.get(name, name), arity) for name, arity in names]
+
+    def svg(self) -> str:
+        """A drawing, with constants rounded to three digits."""
+        return drawing.svg(self._names())
+
+    def dot(self) -> str:
+        """The same, for Graphviz."""
+        return drawing.dot(self._names())
+
+    _repr_svg_ = svg
+
+
+_LATEX_ESCAPES = {ord(each): f"\\{each}" for each in "#$%&_{}"} | {
+    ord("\\"): r"\textbackslash{}",
+    ord("^"): r"\textasciicircum{}",
+    ord("~"): r"\textasciitilde{}",
+}
+
+
+def _latex_name(name: str) -> str | None:
+    """A name that is more than letters and digits is set as text."""
+    return (
+        None if name.isascii() and name.isalnum() else rf"\text{{{name.translate(_LATEX_ESCAPES)}}}"
+    )
