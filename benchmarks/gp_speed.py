@@ -2,7 +2,8 @@
 
 Population 1,000, at most 50 nodes, tournaments of 5, no constant fitting, no bloat control and no
 schemata. Only trees that were really run count: we skip children that equal their parents. Operon's
-rate is its steady one, from the difference between a long run and a short one.
+rate is its steady one, from the difference between a long run and a short one. DEAP runs two
+generations from the middle of our run, so that its trees are as large as ours.
 
     uv run --group bench python benchmarks/gp_speed.py
 """
@@ -67,6 +68,11 @@ def ours(problem: Any, generations: int, seed: int, **more: Any) -> tuple[float,
     return run.fitness_calls / (time.perf_counter() - began), run.generations["mean_size"].mean()
 
 
+def evolved(problem: Any, generations: int, seed: int) -> list[str]:
+    run = gr.evolve(problem, generations=generations, seed=seed, **SETTINGS)
+    return [str(tree) for tree in run.population]
+
+
 def operon(x: Any, y: Any, names: list[str], generations: int, seed: int) -> tuple[float, float]:
     def fit(length: int) -> tuple[float, int, float]:
         model = SymbolicRegressor(
@@ -92,7 +98,7 @@ def operon(x: Any, y: Any, names: list[str], generations: int, seed: int) -> tup
 
 
 def with_deap(
-    pset: gp.PrimitiveSet, error: Any, size: int, generations: int
+    pset: gp.PrimitiveSet, error: Any, trees: list[str], generations: int
 ) -> tuple[float, float]:
     toolbox = base.Toolbox()
     toolbox.register("evaluate", lambda tree: (error(gp.compile(tree, pset)),))
@@ -103,8 +109,8 @@ def with_deap(
         toolbox.decorate(alias, gp.staticLimit(len, MAX_SIZE))
     sizes = tools.Statistics(len)
     sizes.register("size", np.mean)
+    first = [creator.Program.from_string(tree, pset) for tree in trees]
     began = time.perf_counter()
-    first = [creator.Program(gp.genHalfAndHalf(pset, 2, 4)) for _ in range(size)]
     _, log = algorithms.eaSimple(first, toolbox, 1.0, 0.25, generations, sizes, verbose=False)
     return sum(log.select("nevals")) / (time.perf_counter() - began), np.mean(log.select("size"))
 
@@ -112,7 +118,7 @@ def with_deap(
 def compare(rows: int, names: list[str]) -> None:
     x, y = data(rows)
     columns, generations = list(np.ascontiguousarray(x.T)), 100 if rows <= 1000 else 40
-    pset = gp.PrimitiveSet("main", 5)
+    pset = gp.PrimitiveSet("main", 5, prefix="x")
     for name in names:
         pset.addPrimitive(NUMPY[name], NUMPY[name].nin, name)
     pset.addEphemeralConstant("constant", partial(random.uniform, -1, 1))
@@ -129,7 +135,9 @@ def compare(rows: int, names: list[str]) -> None:
             ours(problem, generations, seed, schemata=None)
         )
         seen.setdefault("Operon", []).append(operon(x, y, names, generations, seed))
-        seen.setdefault("DEAP", []).append(with_deap(pset, error, POPULATION, 5))
+        seen.setdefault("DEAP", []).append(
+            with_deap(pset, error, evolved(problem, generations // 2, seed), 2)
+        )
     print(f"\n{rows:,} rows; {', '.join(names)}")
     trees = {name: statistics.median(rate for rate, _ in each) for name, each in seen.items()}
     for name, each in seen.items():
@@ -142,7 +150,7 @@ def compare(rows: int, names: list[str]) -> None:
 
 
 def parity(bits: int) -> None:
-    pset = gp.PrimitiveSet("main", bits)
+    pset = gp.PrimitiveSet("main", bits, prefix="x")
     gates = {"and_": operator.and_, "or_": operator.or_}
     gates |= {"nand": lambda a, b: ~(a & b), "nor": lambda a, b: ~(a | b)}
     for name, gate in gates.items():
@@ -157,12 +165,12 @@ def parity(bits: int) -> None:
             (function(*case) & 1) != right for case, right in zip(cases, even.tolist(), strict=True)
         )
 
-    ours(problem, 2, 0)
+    grown = evolved(problem, 50, 0)
     contenders = {
         "evolve": lambda: ours(problem, 100, 0),
-        "DEAP, a case at a time": lambda: with_deap(pset, by_case, 100, 3),
+        "DEAP, a case at a time": lambda: with_deap(pset, by_case, grown[:100], 2),
         "DEAP, NumPy gates": lambda: with_deap(
-            pset, lambda f: np.sum(f(*columns) != even), POPULATION, 5
+            pset, lambda f: np.sum(f(*columns) != even), grown, 2
         ),
     }
     seen = [{name: work()[0] for name, work in contenders.items()} for _ in range(ROUNDS)]

@@ -33,6 +33,21 @@ def test_the_bundled_study_end_to_end(cli):
         assert [path.read_bytes()[:4] for path in folder.glob(f"figures/*.{kind}")] == [magic] * 8
 
 
+@pytest.mark.parametrize(
+    ("name", "figures", "finding"),
+    [
+        ("bloat", {"size-parity", "growth-regression", "best-trees-parity"}, "trees end smallest"),
+        ("tree-schemata", {"size-distribution", "fitness-size", "slack"}, "no theorem gives one"),
+    ],
+)
+def test_the_bundled_tree_studies(cli, name, figures, finding):
+    cli("new", "few", "--from", name)
+    Path("few.toml").write_text(Path("few.toml").read_text().replace("seeds = 20", "seeds = 2"))
+    status, output, _ = cli("run", "few", "--jobs", 1)
+    assert (status, finding in " ".join(output.lower().split())) == (0, True)
+    assert figures <= {path.stem for path in Path("results/few/figures").glob("*.pdf")}
+
+
 def test_users_text_stays_text_and_a_rebuilt_report_is_the_same(cli):
     results_of(
         cli,

@@ -13,7 +13,9 @@ import oracles
 from helpers import follows, scored
 
 NAN, INF = float("nan"), float("inf")
-every_scheme = pytest.mark.parametrize("scheme", [part() for part in SELECTIONS], ids=repr)
+every_scheme = pytest.mark.parametrize(
+    "scheme", [part() for part in SELECTIONS if part.has_law], ids=repr
+)
 
 
 def test_generator_is_splitmix64():

@@ -89,6 +89,39 @@ def test_variants_are_crossed_with_the_sweep(read):
 
 
 @pytest.mark.parametrize(
+    ("content", "key", "expected"),
+    [
+        (
+            ONEMAX + '[algorithm]\nselection = "sus"\n[sweep]\n"algorithm.selection" = ["sus"]',
+            "algorithm.selection",
+            {"name": "sus"},
+        ),
+        (
+            ONEMAX + '[[variants]]\nname = "a"\nalgorithm.selection.size = 5',
+            "algorithm.selection",
+            {"name": "tournament", "size": 5},
+        ),
+        (ONEMAX + '[sweep]\n"problem.name" = ["onemax", "trap"]', "problem.length", 8),
+        (
+            '[problem]\nname = "ant"\n[algorithm]\nmutation = { hoist = 1, shrink = 1 }\n'
+            '[[variants]]\nname = "a"\nalgorithm.mutation = { point = 2 }',
+            "algorithm.mutation",
+            {"name": "mix", "weights": {"point": 2}},
+        ),
+        (
+            '[problem]\nname = "ant"\n[algorithm]\nmutation = { hoist = 1, point = 1 }\n'
+            '[sweep]\n"algorithm.mutation.point" = [3]',
+            "algorithm.mutation",
+            {"name": "mix", "weights": {"hoist": 1, "point": 3}},
+        ),
+    ],
+)
+def test_what_an_override_keeps(read, content, key, expected):
+    table, name = key.split(".")
+    assert read(content).configs[-1].plan.spec()[table][name] == expected
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
         ("", "problem: required"),
@@ -103,6 +136,10 @@ def test_variants_are_crossed_with_the_sweep(read):
         (ONEMAX + "[algoritm]\npopulation = 3", "Did you mean 'algorithm'"),
         (ONEMAX + "[algorithm]\ncrossover_rate = 0,7", "decimals with a point"),
         (ONEMAX + "[algorithm]\npopulation = 2.5", r"algorithm\.population: should be"),
+        (
+            ONEMAX + '[algorithm.crossover]\nname = "deap.tools.cxOnePoint"\nbehave_as = "uniform"',
+            r"crossover\.behave_as: .*Did you mean 'behaves_as'",
+        ),
         (ONEMAX + '[schemata]\ntrack = ["11"]', r"schemata\.track: .*'11\.\.\.'"),
         (ONEMAX + "[schemata]\ntrack = [11]", "text in quotes"),
         (ONEMAX + '[sweep]\n"crossover_rate" = [1]', "Did you mean 'algorithm.crossover_rate'"),

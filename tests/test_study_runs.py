@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -33,11 +34,11 @@ track = ["11...", "0*0..."]
 CODE = """
 from pathlib import Path
 from deap.tools import cxOnePoint
-from helper import SIGN
 
-WEIGHTS = [int(each) for each in (Path(__file__).parent / "weights.txt").read_text().split()]
+WEIGHTS = [int(each) for each in Path("weights.txt").read_text().split()]
 
 def value(bits):
+    from helper import SIGN
     return SIGN * (bits @ WEIGHTS)
 
 def cross(a, b):
@@ -120,7 +121,7 @@ def test_the_folder_can_be_moved_and_rerun_without_the_original(cli, study):
         ("mine.toml", "population = 20", "population = 22", "its settings differ"),
         ("mine.toml", "seeds = 3", "seeds = 2", "other seeds"),
         ("code/mine.py", "bits @", "2 * bits @", "mine.py has changed"),
-        ("code/helper.py", "-1", "+1", "helper.py has changed"),
+        ("code/helper.py", "-1", "100", "helper.py has changed"),
         ("code/weights.txt", "12", "13", "weights.txt has changed"),
     ],
 )
@@ -159,11 +160,107 @@ def test_a_failing_fitness_function_is_named_and_finished_runs_are_kept(cli, stu
     edit(study, '"algorithm.crossover_rate" = [0.2, 0.9]', '"problem.length" = [12, 5]')
     status, _, errors = cli("run", study, "--jobs", jobs)
     message = errors[errors.index("error:") :]
-    failed = json.loads(Path("results/mine/manifest.json").read_text())["configs"][1]["runs"][0]
+    failing = json.loads(Path("results/mine/manifest.json").read_text())["configs"][1]["runs"]
+    assert any(run in message for run in failing)
     assert (status, len(message.splitlines())) == (2, 2)
-    for part in ("'length=5'", failed, "mine.py:value", "ValueError", "line 9", "chromosome "):
+    for part in ("'length=5'", "mine.py:value", "ValueError", "line 9", "chromosome "):
         assert part in message
-    assert len(gr.load("results/mine").runs) == 3
+    kept = len(gr.load("results/mine").runs)
+    assert f"{kept} of 6 runs had finished" in message
+    assert kept >= 4 - jobs
+
+
+SLOW_FIRST = """
+import os, signal, time
+from pathlib import Path
+
+def value(bits):
+    if len(bits) == 1:
+        time.sleep(60)
+    if len(bits) == 9:
+        time.sleep(1)
+        {}
+    return bits.sum()
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize(
+    ("action", "status", "message"),
+    [
+        ("os.kill(os.getppid(), signal.SIGINT)", 130, "Finished runs are kept"),
+        ("os.kill(os.getppid(), signal.SIGTERM)", 130, "Finished runs are kept"),
+        ("os._exit(1)", 2, "a worker process died"),
+    ],
+)
+def test_runs_that_finished_behind_a_slow_one_survive(tmp_path, action, status, message):
+    (tmp_path / "slow.py").write_text(SLOW_FIRST.format(f"{action}; time.sleep(60)"))
+    (tmp_path / "s.toml").write_text(
+        'seeds = 1\n[problem]\nname = "bit_string"\nfitness = "slow.py:value"\n'
+        '[stop]\ngenerations = 2\n[sweep]\n"problem.length" = [2, 1, 3, 9]'
+    )
+    command = [sys.executable, "-m", "gpresearch", "run", "s.toml", "--jobs", "2"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=55)
+    assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (
+        status,
+        True,
+        False,
+    )
+    assert list(gr.load(tmp_path / "results/s").runs["problem.length"]) == [2, 3]
+
+
+def test_a_run_can_be_pickled_for_a_fresh_interpreter(study, tmp_path):
+    problem = gr.problems.BitString(12, f"{study.parent}/code/mine.py:value")
+    runs = [gr.evolve(each, generations=2, seed=0) for each in (problem, "ant", "parity")]
+    (tmp_path / "runs").write_bytes(pickle.dumps(runs))
+    code = "import pickle; print([str(run.best) for run in pickle.load(open('runs', 'rb'))])"
+    output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert output.strip() == str([str(run.best) for run in runs])
+
+
+TREE_CODE = """
+import numpy as np
+
+def table():
+    x = np.loadtxt("points.txt")
+    return x[:4, None], x[:4] ** 3, x[4:, None], x[4:] ** 3
+
+def cube(a):
+    return a**3
+"""
+TREE_STUDY = """
+seeds = 2
+[problem]
+name = "regression"
+data = "own.py:table"
+primitives = ["add", "own.py:cube"]
+[algorithm]
+population = 30
+mutation = { subtree = 2, point = 1 }
+[stop]
+generations = 4
+"""
+
+
+def test_a_study_of_trees_with_ones_own_data_and_primitive(cli):
+    Path("mine").mkdir()
+    for name, text in {
+        "own.py": TREE_CODE,
+        "s.toml": TREE_STUDY,
+        "points.txt": "1 2 3 4 5 6",
+    }.items():
+        Path("mine", name).write_text(text)
+    assert (
+        "These ran as Python, and all others compiled: cube"
+        in cli("run", "mine/s.toml", "--jobs", 1)[1]
+    )
+    shutil.rmtree("mine")
+    assert cli("run", "results/s/study.toml", "--out", "again", "--jobs", 2, "--no-report")[0] == 0
+    results = gr.load("results/s")
+    assert list(results.runs["best"]) == list(gr.load("again").runs["best"])
+    assert list(results.runs["test_fitness"]) == [0, 0]
+    assert set(results.sizes.groupby(["run", "generation"])["count"].sum()) == {30}
+    assert list(results.schema("...cube(#)")["occurrences"] > 0) == [True] * 10
 
 
 def test_a_schema_chosen_afterwards_gets_the_rows_it_would_have_had(cli, study):
@@ -178,7 +275,7 @@ def test_a_schema_chosen_afterwards_gets_the_rows_it_would_have_had(cli, study):
         assert found[column].to_numpy() == pytest.approx(expected[column], nan_ok=True)
     assert "cannot test" in cli("schema", "untracked", "1...", "--config", "crossover_rate=0.2")[1]
     assert "has 2 positions" in cli("schema", "untracked", "11")[2]
-    edit(Path("untracked/code/helper.py"), "-1", "+1")
+    edit(Path("untracked/code/helper.py"), "-1", "100")
     assert "cannot be replayed" in cli("schema", "untracked", "1...")[2]
 
 

@@ -36,6 +36,7 @@ class LoadedFile:
 
 
 _loaded: dict[Path, LoadedFile] = {}
+_folders: list[str] = []
 _opened: list[list[str]] = []
 
 
@@ -55,28 +56,43 @@ def _hash(path: Path, _size: int, _time: int) -> str:
 def load_file(path: Path) -> LoadedFile:
     """Import a file, once for each version of it. It can import the files beside it."""
     path = path.resolve()
-    if path not in _loaded or not _loaded[path].is_current():
-        if not path.is_file():
-            raise SettingsError(f"there is no file {path}. Paths are relative to the study file.")
+    if path in _loaded and _loaded[path].is_current():
+        if _folders[0] != str(path.parent):
+            _move_to(path.parent)
+    elif path.is_file():
+        _move_to(path.parent)
         _loaded[path] = _import(path)
+    else:
+        raise SettingsError(f"there is no file {path}. Paths are relative to the study file.")
     return _loaded[path]
+
+
+def _move_to(folder: Path) -> None:
+    """Let imports made inside functions find this folder's modules, and no other version."""
+    local_files = {file for loaded in _loaded.values() for file in loaded.hashes}
+    for key, file in _module_files().items():
+        if file in local_files and not key.startswith(_PREFIX) and key != "__main__":
+            del sys.modules[key]
+    # Behind the libraries, so that a user's random.py does no harm, but before earlier folders.
+    ours = [str(folder), *(each for each in _folders if each != str(folder))]
+    theirs = (
+        sys.path[: -len(_folders)]
+        if _folders and sys.path[-len(_folders) :] == _folders
+        else sys.path
+    )
+    sys.path[:] = [*theirs, *ours]
+    _folders[:] = ours
+    importlib.invalidate_caches()
 
 
 def _import(path: Path) -> LoadedFile:
     name = _PREFIX + hashlib.sha256(bytes(path)).hexdigest()[:12]
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
-    # Another study's helper of the same name, or an older version, must not be picked up.
-    local_files = {file for loaded in _loaded.values() for file in loaded.hashes}
-    for key, file in _module_files().items():
-        if file in local_files and not key.startswith(_PREFIX):
-            del sys.modules[key]
-    folder, writes_bytecode = str(path.parent), sys.dont_write_bytecode
-    sys.path.insert(0, folder)
+    loaded, writes_bytecode = LoadedFile(module, {}), sys.dont_write_bytecode
     # A .pyc goes stale unnoticed when its source is edited twice within a second.
     sys.dont_write_bytecode = True
-    importlib.invalidate_caches()
-    loaded = LoadedFile(module, {})
+    sys.path.insert(0, str(path.parent))
     try:
         with _reading(loaded, path.parent):
             exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
@@ -85,12 +101,7 @@ def _import(path: Path) -> LoadedFile:
         raise SettingsError(f"importing {path.name} raised {describe_failure(error)}") from None
     finally:
         sys.dont_write_bytecode = writes_bytecode
-        # Kept, behind the libraries, for imports made inside functions.
-        sys.path[:] = [entry for entry in sys.path if entry != folder]
-        earlier = [
-            sys.path.index(str(each.parent)) for each in _loaded if str(each.parent) in sys.path
-        ]
-        sys.path.insert(min([each for each in earlier if each] or [len(sys.path)]), folder)
+        sys.path.remove(str(path.parent))
     return loaded
 
 

@@ -51,9 +51,9 @@ class AdaptedSelection:
                 f"selection {self.function} should return a list of the individuals it was "
                 f"given, but returned {brief(returned)}"
             ) from None
-        if len(picks) == len(population) == count - 1:
-            # Picking without replacement cannot find a mate for the last of an odd population.
-            picks.append(picks[below(rng, len(picks))])
+        if len(picks) == len(population) < count:
+            # Picking without replacement runs out if the population is odd, or some have failed.
+            picks += [picks[below(rng, len(population))] for _ in range(count - len(picks))]
         if len(picks) != count:
             raise UserCodeError(
                 f"selection {self.function} was asked for {count} individuals, "

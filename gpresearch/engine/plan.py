@@ -24,6 +24,7 @@ from gpresearch.engine.tree_kind import TreeKind
 from gpresearch.problems import PROBLEMS, BitProblem, Problem, TreeProblem
 from gpresearch.schemata.tracker import Theory
 from gpresearch.selection import SELECTIONS
+from gpresearch.selection.sound import AmongTheSound
 
 DEFAULT_REPLAYS = 32
 MAX_SCHEMA_ROWS = 30_000_000
@@ -72,9 +73,7 @@ class Plan:
                 with at_key(choice.role):
                     runnable = choice.runnable(self.kind.space, ours, self.individuals)
                 self._operators[choice.role] = runnable
-        _, self.selection_law = self.control.selection(
-            self._operators["selection"], self.selection.law
-        )
+        _, self.selection_law = self._in_full(self._operators["selection"])
         if stop.evaluations and stop.evaluations < algorithm.population:
             raise SettingsError(
                 f"{stop.evaluations} do not pay for the first population of "
@@ -90,6 +89,13 @@ class Plan:
                 f"is {MAX_SCHEMA_ROWS:,}. Track fewer schemata, or stop sooner.",
                 "schemata",
             )
+
+    def _in_full(self, select: Any) -> tuple[Any, Any]:
+        """A selection with all that goes round it, and the law of the whole."""
+        select, law = self.control.selection(select, self.selection.law)
+        if self.kind.name == "trees":
+            return AmongTheSound(select), law and AmongTheSound(law)
+        return select, law
 
     @property
     def _needs(self) -> str:
@@ -169,7 +175,7 @@ class Plan:
         )
         if self.selection_law is None:
             select = self._operators["selection"]
-        select, _ = self.control.selection(select, self.selection.law)
+        select, _ = self._in_full(select)
         # Bound methods are quicker to call than the objects themselves.
         toolbox = Toolbox()
         toolbox.register("select", select.__call__)

@@ -44,7 +44,7 @@ class Algorithm(Settings):
     max_depth: Annotated[Natural, Field(le=LARGEST_DEPTH)] | None = None
     """For trees: the greatest depth, where a lone leaf has 0. By default 17."""
     bloat_control: Any = None
-    """For trees. By default double_tournament under tournament selection, and else none."""
+    """For trees. By default pareto; but none if a selection is given."""
     initialization: Any = None
     """For trees: how the first population is grown. By default ramped."""
 

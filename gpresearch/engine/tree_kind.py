@@ -11,7 +11,7 @@ from gpresearch.engine.kind import Chances, Variations
 from gpresearch.engine.operators import Choice, choose
 from gpresearch.engine.settings import Algorithm, Tracking
 from gpresearch.engine.tree_profile import TreeProfile
-from gpresearch.problems import TreeProblem
+from gpresearch.problems import Flat, TreeProblem
 from gpresearch.schemata.tree_panel import TreePanel
 from gpresearch.schemata.tree_pattern import TreeSchema
 from gpresearch.schemata.tree_theory import TreeLaws, TreeTheory
@@ -49,7 +49,10 @@ class TreeKind:
     uses_globals = True  # ephemeral constants are drawn as DEAP draws them
 
     def __init__(self, problem: TreeProblem, algorithm: Algorithm) -> None:
-        self._problem, self.algorithm = problem, algorithm.with_defaults(DEFAULTS)
+        # Pareto's survival would bend a selection that the user chose, or a study of bias.
+        plain = algorithm.selection is not None or isinstance(problem, Flat)
+        defaults = DEFAULTS | {"bloat_control": "none" if plain else "pareto"}
+        self._problem, self.algorithm = problem, algorithm.with_defaults(defaults)
         self.make_individual = partial(Tree.of, problem.grammar)
         limits = Limits(self.algorithm.max_size or 1, self.algorithm.max_depth or 0)
         with at_key("initialization"):
@@ -64,21 +67,12 @@ class TreeKind:
             )
 
     def control(self, selection: Choice) -> BloatControl:
-        """By default, tournaments get duels on size; other schemes are left as they are."""
         scheme, spec = selection.law or selection.operator, self.algorithm.bloat_control
-        needs = getattr(scheme, "needs", "")
-        if spec is None:
-            is_tournament = isinstance(selection.operator, Tournament)
-            spec = (
-                "pareto" if needs == "sizes" else "double_tournament" if is_tournament else "none"
-            )
-        control = BLOAT_CONTROLS.build(spec)
-        if needs == "sizes" and not isinstance(control, Pareto):
-            if control.name == "none":
-                return Pareto()
-            raise SettingsError(
-                "nsga2 is itself the pareto control. Use a tournament with this one."
-            )
+        needs, control = getattr(scheme, "needs", ""), BLOAT_CONTROLS.build(spec)
+        if needs == "sizes":
+            if control.name not in ("none", "pareto"):
+                raise SettingsError("nsga2 is itself the pareto control. Use a tournament instead.")
+            return Pareto()
         if control.acts_on and needs == "cases":
             raise SettingsError(
                 f"{control.name} changes overall fitness, which {scheme.name} never looks at. "

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gpresearch.core.arrays import Array, Ints, Words
-from gpresearch.core.intrinsics import ONE
+from gpresearch.core.intrinsics import ONE, ZERO, trailing_zeros
 from gpresearch.core.jit import inline, lean_kernel
 from gpresearch.trees import Grammar, Trees, text
 from gpresearch.trees.nodes import ARITY
@@ -31,9 +31,10 @@ class TreePanel:
         self.names = [schema.pattern for schema in schemata]
         self.orders = np.array([schema.order for schema in schemata], np.int64)
         self.defining_lengths = np.array([each.defining_length for each in schemata], np.int64)
-        self.steps = np.array([step for each in schemata for step in self._compile(each)], STEP)
+        compiled = [self._compile(each) for each in schemata]
+        self.steps = np.array([step for each in compiled for step in each], STEP)
         # Schema s owns steps[layout[s, 0]:layout[s, 1]], and may sit anywhere if layout[s, 2].
-        ends = np.cumsum([0, *map(len, schemata)])
+        ends = np.cumsum([0, *map(len, compiled)])
         anywhere = [schema.anywhere for schema in schemata]
         self.layout = np.column_stack((ends[:-1], ends[1:], anywhere)).astype(np.int64)
 
@@ -50,22 +51,29 @@ class TreePanel:
             slots.extend(
                 reversed(grammar.symbols[op].arguments) if op >= 0 else [None] * token.arity
             )
-            steps.append((op, token.arity, value))
+            steps.append(
+                (op, token.arity, value if op < 0 or grammar.symbols[op].number_type else np.nan)
+            )
+        # What is left of a tree needs no look.
+        while len(steps) > 1 and steps[-1][0] == _SUBTREE:
+            steps.pop()
         return steps
 
+    def _sieves(self) -> Words:
+        """For 64 fragments at a time: those that a symbol can start, and those it can continue."""
+        sieves = np.zeros(((len(self.names) + 63) >> 6, 2, len(self.grammar.symbols)), np.uint64)
+        for schema, (first, stop, anywhere) in enumerate(self.layout.tolist()):
+            for place in range(2 * anywhere):
+                op = self.steps["op"][first + place] if first + place < stop else _SUBTREE
+                sieves[schema >> 6, place, op if op >= 0 else slice(None)] |= 1 << (schema & 63)
+        return sieves
+
     def reader(self) -> Callable[[Trees], Words]:
+        fixed = (self.steps, self.layout, self._sieves(), self.grammar.info)
+
         def read(trees: Trees) -> Words:
             reading = np.zeros((2 * len(self.names), (len(trees) + 63) >> 6), np.uint64)
-            found = np.empty(len(trees.nodes) + 1, np.int64)
-            _read(
-                trees.nodes,
-                trees.starts,
-                self.steps,
-                self.layout,
-                self.grammar.info,
-                found,
-                reading,
-            )
+            _read(trees.nodes, trees.starts, np.empty(len(trees.nodes), np.int32), reading, *fixed)
             return reading
 
         return read
@@ -97,29 +105,43 @@ def is_instance(
     return found
 
 
+@inline
+def _mark(reading: Words, schema: int, tree: int) -> None:
+    reading[np.uint64(schema), np.uint64(tree >> 6)] |= ONE << np.uint64(tree & 63)
+    reading[np.uint64(len(reading) // 2 + schema), 0] += ONE
+
+
 @lean_kernel
 def _read(
-    nodes: Array, starts: Ints, steps: Array, layout: Ints, info: Ints, found: Ints, reading: Words
+    nodes: Array,
+    starts: Ints,
+    found: Array,
+    reading: Words,
+    steps: Array,
+    layout: Ints,
+    sieves: Words,
+    info: Ints,
 ) -> None:
     for schema in range(len(layout)):
-        first, stop, count = layout[schema, 0], layout[schema, 1], 0
-        if layout[schema, 2]:
-            # Candidates are listed without a branch, by their own symbol and their first child's.
-            own, next_one = steps[first].op, steps[first + 1].op if stop > first + 1 else -1
-            for at in range(len(nodes)):
+        for tree in range(0 if layout[schema, 2] else len(starts) - 1):
+            if _matches_at(nodes, starts[tree], steps, layout[schema, 0], layout[schema, 1], info):
+                _mark(reading, schema, tree)
+    last = len(nodes) - 1
+    for group in range(len(sieves)):
+        own, following = sieves[group, 0], sieves[group, 1]
+        for tree in range(len(starts) - 1):
+            # The few nodes that pass the sieve are listed without a branch.
+            count = 0
+            for at in range(starts[tree], starts[tree + 1]):
+                op, after = nodes[np.uint64(at)].op, nodes[np.uint64(min(at + 1, last))].op
                 found[np.uint64(count)] = at
-                follower = nodes[np.uint64(min(at + 1, len(nodes) - 1))].op
-                count += ((nodes[at].op == own) | (own < 0)) & (
-                    (follower == next_one) | (next_one < 0)
-                )
-        else:
-            for count in range(1, len(starts)):
-                found[count - 1] = starts[count - 1]
-        tree, occurrences = 0, 0
-        for index in range(count):
-            if _matches_at(nodes, found[index], steps, first, stop, info):
-                while starts[np.uint64(tree + 1)] <= found[index]:
-                    tree += 1
-                reading[schema, tree >> 6] |= ONE << np.uint64(tree & 63)
-                occurrences += 1
-        reading[len(layout) + schema, 0] = occurrences
+                count += own[np.uint64(op)] & following[np.uint64(after)] != ZERO
+            for index in range(count):
+                at = np.int64(found[index])
+                op, after = nodes[np.uint64(at)].op, nodes[np.uint64(min(at + 1, last))].op
+                candidates = own[np.uint64(op)] & following[np.uint64(after)]
+                while candidates:
+                    schema = 64 * group + trailing_zeros(candidates)
+                    candidates &= candidates - ONE
+                    if _matches_at(nodes, at, steps, layout[schema, 0], layout[schema, 1], info):
+                        _mark(reading, schema, tree)

@@ -30,10 +30,7 @@ class Lexicase(Selection):
 
     def __call__(self, rng: Rng, population: Population, count: int) -> Ints:
         assert population.errors is not None
-        # One that failed anywhere could still be the best on the first few cases.
-        sound = np.flatnonzero(population.score > -np.inf)
-        sound = sound if len(sound) else np.arange(len(population))
-        errors = np.nan_to_num(population.errors[sound], copy=False, nan=1e300, posinf=1e300)
+        errors = np.nan_to_num(population.errors, nan=1e300, posinf=1e300)
         # Individuals that behave alike stay together, so one of them does for all.
         groups: dict[bytes, list[int]] = {}
         for index, row in enumerate(errors):
@@ -41,7 +38,7 @@ class Lexicase(Selection):
         members = np.array([index for group in groups.values() for index in group])
         starts = np.cumsum([0, *map(len, groups.values())])
         by_case = np.ascontiguousarray(errors[members[starts[:-1]]].T)
-        return sound[members[_thin_out(rng, by_case, self.tolerances(errors), starts, count)]]
+        return members[_thin_out(rng, by_case, self.tolerances(errors), starts, count)]
 
 
 @SELECTIONS.register

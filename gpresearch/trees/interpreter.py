@@ -15,6 +15,7 @@ from gpresearch.core.jit import inline, lean_kernel
 from gpresearch.trees.callbacks import Callbacks
 from gpresearch.trees.grammar import Grammar, is_number
 from gpresearch.trees.nodes import Trees
+from gpresearch.trees.primitives import known_as
 
 # The working blocks of an ordinary tree then fit the first-level cache.
 _ROWS_IN_A_BLOCK = 256
@@ -38,6 +39,10 @@ class Interpreter:
             row[_ARITY], row[_COLUMN] = len(symbol.arguments), symbol.column
             if symbol.arguments:
                 ours = grammar.compiled_as(symbol, packed)
+                if packed and not ours and known_as(symbol.meaning, len(symbol.arguments)):
+                    raise SettingsError(
+                        f"{symbol.name} is not a gate, and this problem is Boolean."
+                    )
                 self.modes[symbol.name] = "compiled" if ours else "python"
                 block = ours and (ours.compiled_gate if packed else ours.compiled)
                 row[_ADDRESS] = block.address if block else self._callbacks.address_for(symbol)

@@ -84,4 +84,4 @@ def gate(name: str) -> Callable[[Block], Block]:
 
 @inline
 def unless_nan(value: float, a: float, b: float) -> float:
-    return np.nan if (a != a) | (b != b) else float(value)
+    return np.nan if (a != a) | (b != b) else value * 1.0

@@ -58,7 +58,8 @@ def _eq_gate(out: Any, args: Any, rows: int) -> None:
 def _if(out: Any, args: Any, rows: int) -> None:
     a, b, c = args[0], args[1], args[2]
     for row in range(rows):
-        out[row] = unless_nan(b[row] if a[row] > 0 else c[row], a[row], 0.0)
+        yes, no = b[row], c[row]  # both are loaded, or the loop would not be vectorised
+        out[row] = unless_nan(yes if a[row] > 0 else no, a[row], 0.0)
 
 
 @gate("if_")

@@ -147,7 +147,8 @@ def _max(out: Any, args: Any, rows: int) -> None:
 def _protected_div(out: Any, args: Any, rows: int) -> None:
     a, b = args[0], args[1]
     for row in range(rows):
-        out[row] = 1.0 if abs(b[row]) <= _NEAR_ZERO else a[row] / b[row]
+        ratio = a[row] / b[row]
+        out[row] = unless_nan(1.0 if abs(b[row]) <= _NEAR_ZERO else ratio, a[row], b[row])
 
 
 @primitive(
