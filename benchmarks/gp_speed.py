@@ -145,7 +145,8 @@ def compare(rows: int, names: list[str]) -> None:
         size = statistics.median(size for _, size in each)
         lead = against(trees["evolve"] / trees[name], {"Operon": 2, "DEAP": 10}.get(name))
         print(
-            f"  {name:15}{trees[name]:11,.0f} trees/s {size:4.0f} nodes {node_rows:6.2f} G node-rows/s{lead}"
+            f"  {name:15}{trees[name]:11,.0f} trees/s {size:4.0f} nodes "
+            f"{node_rows:6.2f} G node-rows/s{lead}"
         )
 
 
@@ -178,7 +179,8 @@ def parity(bits: int) -> None:
     print(f"\neven-{bits}-parity")
     for name, rate in trees.items():
         print(
-            f"  {name:24}{rate:11,.0f} trees/s{against(trees['evolve'] / rate, 100 if 'DEAP' in name else None)}"
+            f"  {name:24}{rate:11,.0f} trees/s"
+            + against(trees["evolve"] / rate, 100 if "DEAP" in name else None)
         )
 
 
@@ -190,7 +192,8 @@ def memory(rows: int) -> None:
     peak, seconds = tracemalloc.get_traced_memory()[1], time.perf_counter() - began
     tracemalloc.stop()
     print(
-        f"{rows:9,} rows: {peak / 1e6:.0f} MB beyond the data's {(x.nbytes + y.nbytes) / 1e6:.0f} MB, {seconds:.1f} s"
+        f"{rows:9,} rows: {peak / 1e6:.0f} MB beyond the "
+        f"data's {(x.nbytes + y.nbytes) / 1e6:.0f} MB, {seconds:.1f} s"
     )
 
 

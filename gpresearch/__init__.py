@@ -1,4 +1,4 @@
-"""Genetic algorithms and genetic programming on DEAP, instrumented to test Holland's schema theorem."""
+"""Genetic algorithms and genetic programming on DEAP, instrumented to test the schema theorem."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

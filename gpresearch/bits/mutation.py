@@ -7,7 +7,7 @@ import numpy as np
 from gpresearch.bits.strings import BitStrings
 from gpresearch.core.arrays import Words
 from gpresearch.core.intrinsics import ONE
-from gpresearch.core.jit import inline, lean_kernel
+from gpresearch.core.jit import inline, integer, lean_kernel
 from gpresearch.core.operators import Variation
 from gpresearch.core.population import Lineage
 from gpresearch.core.registry import Registry
@@ -46,7 +46,7 @@ def _flip(rng: Rng, words: Words, length: int, rate: float, chance: float) -> No
     position = _gap(rng, scale)
     decided, mutates = -1, True
     while position < len(words) * length:
-        row = int(np.int64(np.uint64(position) // np.uint64(length)))
+        row = integer(np.uint64(position) // np.uint64(length))
         locus = np.uint64(position - row * length)
         if chance < 1 and row != decided:
             decided, mutates = row, uniform(rng) < chance

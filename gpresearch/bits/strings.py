@@ -11,7 +11,7 @@ import numpy as np
 from gpresearch.core.arrays import Array, Ints, Words
 from gpresearch.core.errors import SettingsError, brief
 from gpresearch.core.intrinsics import ALL_ONES, ONE, ZERO, popcount, transpose_tile
-from gpresearch.core.jit import inline, kernel
+from gpresearch.core.jit import inline, integer, kernel
 from gpresearch.core.rng import Rng, random_words
 
 
@@ -96,7 +96,7 @@ _BIT = {0: 0, 1: 1, "0": 0, "1": 1}
 
 @inline
 def bit_at(words: Words, row: int, locus: int) -> int:
-    return int(np.int64((words[row, np.uint64(locus >> 6)] >> np.uint64(locus & 63)) & ONE))
+    return integer((words[row, np.uint64(locus >> 6)] >> np.uint64(locus & 63)) & ONE)
 
 
 @inline

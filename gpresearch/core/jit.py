@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import event
 
@@ -17,6 +18,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # No fastmath: NaN must stay NaN, and sums must not depend on the processor's vector width.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# A kernel is compiled again for each literal that is passed to it, unless it is wrapped in these.
+integer = cast(Callable[[Any], int], np.int64)
+flag = cast(Callable[[Any], bool], np.bool_)
 
 BLOCK_SIGNATURE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
 

@@ -71,7 +71,9 @@ class Population:
             self.genomes.joined(others.genomes),
             np.concatenate((self.fitness, others.fitness)),
             np.concatenate((self.score, others.score)),
-            None if self.errors is None else np.concatenate((self.errors, others.errors)),
+            None
+            if self.errors is None or others.errors is None
+            else np.concatenate((self.errors, others.errors)),
         )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -100,8 +100,9 @@ def expectation(
         settings: Other keys of `[algorithm]`, such as `crossover_rate`.
     """
     try:
-        numbers = None if isinstance(fitness, Mapping) else np.array(list(fitness), np.float64)
-        values = np.reshape(numbers, len(population)).astype(float).tolist()
+        if isinstance(fitness, Mapping | Set):
+            raise TypeError
+        values = np.array(list(fitness), np.float64).reshape(len(population)).tolist()
         first = population[0]
     except (TypeError, ValueError, IndexError):
         raise SettingsError(

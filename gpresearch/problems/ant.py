@@ -16,7 +16,7 @@ from gpresearch.problems.programs import TreeProblem
 from gpresearch.trees import Grammar, Trees
 
 # The Santa Fe trail of Jefferson and Collins as Koza gives it: the columns with food, row by row.
-_SANTA_FE = (
+_SANTA_FE: tuple[list[int], ...] = (
     *([1, 2, 3], [3], [3, 25, 26, 27], [3, 24, 29], [3, 24, 29]),
     *([3, 4, 5, 6, 8, 9, 10, 11, 12, 21, 22], [12, 29], [12, 20], [12, 20], [12, 20, 29], [20]),
     *([12], [12, 29], [12, 20], [12, 20, 26, 27, 28], [17, 23], [], [12], [12, 16, 24]),
@@ -71,8 +71,7 @@ class Ant(TreeProblem):
     def inactive_nodes(self, genomes: Trees) -> Floats:
         """Those that are never reached."""
         reached = np.add.reduceat(self._forage(genomes)[1], genomes.starts[:-1], dtype=np.float64)
-        unreached: Floats = genomes.sizes - reached
-        return unreached
+        return np.subtract(genomes.sizes, reached, dtype=np.float64)
 
     def _forage(self, genomes: Trees) -> tuple[Floats, Array]:
         if (genomes.nodes["op"] > _IF_FOOD_AHEAD + 2).any():

@@ -19,15 +19,15 @@ MAX_FORMULA_LENGTH = 2000
 
 
 class Points(NamedTuple):
-    """A (low, high) for each variable: `count` uniform points, or a grid with a step as well."""
+    """A (low, high) for each variable: `number` uniform points, or a grid with a step as well."""
 
     axes: Sequence[Sequence[float]]
-    count: int = 0
+    number: int = 0
 
     def draw(self, rng: Rng) -> Floats:
-        if self.count:
+        if self.number:
             low, high = np.array(self.axes, np.float64).T
-            unit = uniforms(rng, self.count * len(low)).reshape(self.count, -1)
+            unit = uniforms(rng, self.number * len(low)).reshape(self.number, -1)
             points: Floats = low + (high - low) * unit
             return points
         lines = (

@@ -57,7 +57,7 @@ class TreeProblem(Problem):
     def grammar(self) -> Grammar:
         primitives, constants = getattr(self, "primitives", []), getattr(self, "constants", [])
         with at_key("primitives"):
-            if is_reference(primitives):
+            if isinstance(primitives, str) and is_reference(primitives):
                 primitives = call_once(primitives)
             if isinstance(primitives, gp.PrimitiveSetTyped):
                 return self._grammar_from(primitives)

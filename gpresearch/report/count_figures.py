@@ -100,7 +100,7 @@ def one_run(digest: Digest) -> style.Plate:
 
 def _title(digest: Digest, schema: str) -> str:
     order, length = digest.featured.loc[schema]
-    return f"{style.wrapped(style.short_schema(schema), 24)}\no = {order}, d = {length}"
+    return f"{style.wrapped(style.short_schema(schema), 25)}\no = {order}, d = {length}"
 
 
 def _draw_means(ax: Axes, sums: pd.DataFrame) -> None:

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from gpresearch.report.digest import Digest, slack
-from gpresearch.report.groups import Group, groups_of, size_medians
+from gpresearch.report.groups import Group, groups_of
+from gpresearch.report.size_findings import about_python, about_size, listed, size_headline
 from gpresearch.report.style import short_schema
 from gpresearch.schemata.verdicts import MIN_TRANSITIONS
 from gpresearch.study.results import Results
-
-_NAMED_CONFIGS = 3
 
 
 @dataclass(frozen=True)
@@ -48,12 +47,12 @@ def findings_of(results: Results, digests: list[Digest]) -> Findings:
         paragraphs.append(("How tight it is.", _about_slack(digests)))
         paragraphs.append(("The exact expectation.", _about_exact(exact)))
     elif trees:
-        headline = _about_sizes(results, trees)
+        headline = size_headline(results, trees)
     for group in trees:
         paragraphs.append(
-            (f"Size{', ' if group.name else ''}{group.name}.", _about_size(results, group))
+            (f"Size{', ' if group.name else ''}{group.name}.", about_size(results, group))
         )
-    paragraphs.append(("Primitives.", _about_python(results)))
+    paragraphs.append(("Primitives.", about_python(results)))
     if digests:
         paragraphs.append(("Replay.", _about_replay(results, exact, len(predicted) < len(digests))))
     return Findings(headline, mood, [(lead, text.strip()) for lead, text in paragraphs if text])
@@ -109,41 +108,7 @@ def _about_no_bound(trees: list[Group], digests: list[Digest]) -> str:
         " For trees the only bound is Poli and Langdon's, on schemata of fixed shape under "
         "one-point crossover and point mutation. No theorem gives one for anything else"
     )
-    return text + (f", so there is none in {_listed(without)}." if without else ".")
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _NAMED_CONFIGS
-    return ", ".join(names[:_NAMED_CONFIGS]) + (f" and {more:,} more" if more > 0 else "")
-
-
-def _about_sizes(results: Results, trees: list[Group]) -> str:
-    sizes = pd.concat(size_medians(results, group)["final_size"] for group in trees)
-    if len(sizes) == 1:
-        return f"The trees end at a mean size of {sizes.iloc[0]:.0f} nodes."
-    return f"The trees end at mean sizes from {sizes.min():.0f} to {sizes.max():.0f} nodes."
-
-
-def _about_size(results: Results, group: Group) -> str:
-    medians = size_medians(results, group).rename(index=group.short)
-    sizes = medians["final_size"]
-    if len(medians) == 1:
-        return f"In the median run the best tree has {medians['best_size'].iloc[0]:.0f} nodes."
-    column = "test_fitness" if "test_fitness" in medians else "best_fitness"
-    fitness = medians[column].sort_values(ascending=group.minimize, kind="stable")
-    best = [f"'{label}'" for label in fitness.index[fitness == fitness.iloc[0]]]
-    return (
-        f"In the median run, trees end smallest under '{sizes.idxmin()}' ({sizes.min():.0f} nodes "
-        f"on average) and largest under '{sizes.idxmax()}' ({sizes.max():.0f}). The median "
-        f"{'fitness on unseen cases' if column == 'test_fitness' else 'best fitness'} is best under "
-        f"{_listed(best)} ({fitness.iloc[0]:.3g}). These medians describe the runs, and are no test."
-    )
-
-
-def _about_python(results: Results) -> str:
-    names = results.runs.get("python_primitives", pd.Series(dtype=str)).dropna()
-    slow = sorted({name for each in set(names) for name in each.split(", ") if name})
-    return f"These ran as Python, and all others compiled: {', '.join(slow)}." if slow else ""
+    return text + (f", so there is none in {listed(without)}." if without else ".")
 
 
 def _about_slack(digests: list[Digest]) -> str:
@@ -208,7 +173,8 @@ def _about_replay(results: Results, exact: pd.DataFrame, unpredicted: bool) -> s
         )
     if unpredicted:
         sentences.append(
-            "Where there was no replay, schemata were only counted: to test them, name them under [schemata], or set replays."
+            "Where there was no replay, schemata were only counted: to test them, name them "
+            "under [schemata], or set replays."
         )
     return " ".join(sentences)
 
@@ -219,7 +185,7 @@ def _culprits(verdicts: pd.DataFrame) -> str:
         f"'{row['config']}' ({p_text(row['p_value'])}; {strongest_text(row)})"
         for _, row in rejected.iterrows()
     ]
-    return _listed(named)
+    return listed(named)
 
 
 def p_text(p_value: float) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 WIDTH = 7.2
 MAX_PANELS = 12
@@ -98,10 +99,15 @@ def scale_fitness(ax: Axes, values: Any) -> None:
     finite = values[np.isfinite(values)]
     positive = finite[finite > 0]
     if len(positive) and finite.min() >= 0 and positive.max() > 30 * positive.min():
-        if len(positive) == len(finite):
+        # An exact fit leaves a rounding error, which must not take up the whole axis.
+        floor = np.median(positive) * 1e-4
+        if finite.min() > floor:
             ax.set_yscale("log")
+            if positive.max() < 300 * positive.min():
+                ax.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         else:
-            ax.set_yscale("symlog", linthresh=max(positive.min(), positive.max() * 1e-8))
+            ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(floor)), linscale=0.5)
+            ax.set_ylim(bottom=-floor)
         ax.yaxis.set_major_formatter("{x:g}")
         ax.yaxis.set_minor_formatter("")
 
@@ -113,7 +119,7 @@ def wrapped(label: str, width: int) -> str:
 def short_schema(pattern: str) -> str:
     """A long bit pattern by its fixed bits and their places, from 1: `101 at 3-4, 32`."""
     if len(pattern) <= _WRITTEN_OUT or not re.fullmatch("[01*]+", pattern):
-        return pattern
+        return pattern.replace(" ", "")
     runs = [(run.start() + 1, run.end()) for run in re.finditer("[01]+", pattern)]
     places = [f"{first}\N{EN DASH}{last}" if last > first else str(first) for first, last in runs]
     bits = pattern.replace("*", "")

@@ -149,7 +149,7 @@ def _growth(results: Results, group: Group) -> style.Plate | None:
         ax.set_title(style.wrapped(group.short(label), 26))
         ax.locator_params(axis="x", nbins=4, integer=True)
     figure.supxlabel("generation")
-    figure.supylabel("growth in mean size (nodes)")
+    figure.supylabel("growth (nodes)")
     style.legend(figure, {name: Line2D([], [], **look) for name, look in looks.items()})
     return group.plate(
         "growth",

@@ -60,6 +60,8 @@ class RollingTracker:
         pieces: dict[str, list[Table]] = {}
         for index, (tracker, width) in enumerate(self._trackers):
             for name, table in tracker.tables().items():
-                table["generation"] = np.add(table["generation"], index * GENERATIONS_FOR_A_PICK)
+                table["generation"] = (
+                    np.asarray(table["generation"]) + index * GENERATIONS_FOR_A_PICK
+                )
                 pieces.setdefault(name, []).append(head(table, width * GENERATIONS_FOR_A_PICK))
         return {name: concatenated(tables) for name, tables in pieces.items()}

@@ -8,7 +8,7 @@ import numpy as np
 
 from gpresearch.core.arrays import Floats, Ints, Words
 from gpresearch.core.intrinsics import ONE, ZERO, popcount
-from gpresearch.core.jit import inline, lean_kernel
+from gpresearch.core.jit import inline, integer, lean_kernel
 from gpresearch.schemata.counting import BOTH, CHILD, SURVIVAL, UNCROSSED
 from gpresearch.selection.wheel import wheel_of
 
@@ -251,7 +251,7 @@ def child_chances(
 
         # Each chance is first taken without crossover: for a mutated child, for one passed
         # over, and for siblings of whom just one is mutated. Crossover then adds its changes.
-        _weigh(wrong, count, order, splits, int(np.int64(-1)), powers, weights)
+        _weigh(wrong, count, order, splits, integer(-1), powers, weights)
         plain = _one_parent(weights, count, _SPLIT, _REST)
         bare = _one_parent(weights, count, _BARE_SPLIT, _BARE_REST)
         change, bare_change, mixed_change = 0.0, 0.0, 0.0

@@ -96,7 +96,7 @@ class SchemaTracker:
             if np.isnan(record[counting.BOTH]).any():
                 shares = self._replay.measure(population, self._read, measured)
                 chances = shares if chances is None else chances
-        elif chances is None:
+        if chances is None:
             chances = np.full(len(population), np.nan)
         elites = fittest(population.score, self._elites) if self._elites else NO_ELITES
         counting.describe(reading, population.fitness, chances, elites, record)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gpresearch.core.arrays import Array, Ints, Words
 from gpresearch.core.intrinsics import ONE, ZERO, trailing_zeros
-from gpresearch.core.jit import inline, lean_kernel
+from gpresearch.core.jit import inline, integer, lean_kernel
 from gpresearch.trees import Grammar, Trees, text
 from gpresearch.trees.nodes import ARITY
 
@@ -137,7 +137,7 @@ def _read(
                 found[np.uint64(count)] = at
                 count += own[np.uint64(op)] & following[np.uint64(after)] != ZERO
             for index in range(count):
-                at = np.int64(found[index])
+                at = integer(found[index])
                 op, after = nodes[np.uint64(at)].op, nodes[np.uint64(min(at + 1, last))].op
                 candidates = own[np.uint64(op)] & following[np.uint64(after)]
                 while candidates:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpresearch.core.arrays import Array, Floats, Ints, Words
-from gpresearch.core.jit import lean_kernel
+from gpresearch.core.jit import integer, lean_kernel
 from gpresearch.core.population import Population
 from gpresearch.schemata import counting
 from gpresearch.schemata.tracker import NO_ELITES, Predict
@@ -100,7 +100,7 @@ class TreeTheory:
     def _sum(self, trees: Trees, chances: Floats) -> Floats | None:
         """For a crossed pair: the chance that a child, and that both, are instances."""
         _, firsts, which = np.unique(trees.hashes(), return_index=True, return_inverse=True)
-        masses = np.bincount(which, chances)
+        masses = np.bincount(which, chances).astype(float)
         trees, masses = trees.take(firsts[masses > 0]), masses[masses > 0]
         one_point = self._method == COMMON_REGION
         if len(trees) > MOST_DISTINCT_TREES or (
@@ -123,7 +123,8 @@ class TreeTheory:
             np.empty(4 * largest, NODE),
             sums,
         )
-        return sums[:2] / sums[2]
+        sums[:2] /= sums[2]
+        return sums[:2]
 
     def _point_chances(self, trees: Trees) -> Floats:
         """The chance of each node to be its tree's crossover point."""
@@ -140,7 +141,8 @@ class TreeTheory:
             np.add.reduceat(is_function, trees.starts[:-1], dtype=int), trees.sizes
         )
         for_leaves = np.where(functions > 0, 1 - bias, 1) / (sizes - functions)
-        return np.where(is_function, bias / np.maximum(functions, 1), for_leaves)
+        by_class: Floats = np.where(is_function, bias / np.maximum(functions, 1), for_leaves)
+        return by_class
 
 
 @lean_kernel
@@ -160,7 +162,7 @@ def _enumerate(
     sums: Floats,
 ) -> None:
     """Add up, over all mates and points, the weight of one child matching, of both, and of all."""
-    start, one_point, spares_roots = np.int64(0), method == COMMON_REGION, method == BELOW_ROOT
+    start, one_point, spares_roots = integer(0), method == COMMON_REGION, method == BELOW_ROOT
     for one in range(len(masses)):
         for other in range(one + 1):
             a, b = starts[one], starts[other]

@@ -85,7 +85,7 @@ def _test_exact(evidence: Evidence) -> Finding:
         sums, squares = evidence.runs[score], evidence.runs[f"{score}_squares"].sum()
         if squares > 0:
             statistic = float(_standardise(sums.sum(), (sums**2).sum(), squares, runs))
-            # A run's sum is skewed when a count feeds back on its own weight; the terms are less so.
+            # A run's sum is skewed when a count feeds back on its own weight; the terms less so.
             tail = float(max(_tail(statistic, runs), ndtr(-abs(sums.sum()) / np.sqrt(squares))))
             if score == "dispersion" and statistic < 0:
                 tail = max(tail, float(_tail(min(0, _unskewed(statistic, evidence)), runs)))

@@ -4,13 +4,14 @@ import inspect
 import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from gpresearch import bits, trees
 from gpresearch.core.errors import UserError
 from gpresearch.core.registry import Part
 from gpresearch.core.settings import Settings
 from gpresearch.engine.settings import TABLES
-from gpresearch.engine.stock import STOCK
+from gpresearch.engine.stock import STOCK, Stock
 from gpresearch.problems import PROBLEMS
 from gpresearch.problems.formulas import BENCHMARKS
 from gpresearch.selection import SELECTIONS
@@ -33,27 +34,24 @@ def catalogue() -> str:
         "Mutation of trees": _parts(trees.MUTATIONS),
         "Initialization of trees": _parts(trees.INITIALIZATIONS),
         "Bloat control": _parts(trees.BLOAT_CONTROLS),
-        "Primitives": [
-            textwrap.fill(
-                ", ".join(trees.PRIMITIVES), _WIDTH, initial_indent="  ", subsequent_indent="  "
-            )
-        ],
-        "Benchmark formulas": [
-            textwrap.fill(
-                ", ".join(BENCHMARKS),
-                _WIDTH,
-                initial_indent="  ",
-                subsequent_indent="  ",
-                break_on_hyphens=False,
-            )
-        ],
+        "Primitives": _wrapped(trees.PRIMITIVES),
+        "Benchmark formulas": _wrapped(BENCHMARKS),
         "DEAP's operators with a known law": (
-            f"  {'.'.join(function.__module__.split('.')[:2])}.{function.__name__}({', '.join(stock.parameters)}): {as_text(stock.law)}"
-            for function, stock in STOCK.items()
+            _stock_entry(function, stock) for function, stock in STOCK.items()
         ),
         **{f"Keys of [{name}]": _keys(model, 2) for name, model in TABLES.items()},
     }
     return "\n\n".join("\n".join([title, *lines]) for title, lines in sections.items())
+
+
+def _wrapped(names: Iterable[str]) -> list[str]:
+    lines = textwrap.wrap(", ".join(names), _WIDTH - 2, break_on_hyphens=False)
+    return [f"  {line}" for line in lines]
+
+
+def _stock_entry(function: Any, stock: Stock) -> str:
+    package = ".".join(function.__module__.split(".")[:2])
+    return f"  {package}.{function.__name__}({', '.join(stock.parameters)}): {as_text(stock.law)}"
 
 
 def _parts(parts: Iterable[type[Part]]) -> Iterator[str]:

@@ -70,7 +70,9 @@ def _shares(bin_of: Ints, score: Floats, bins: int) -> Floats:
     finite = np.isfinite(score)
     members = np.bincount(bin_of, finite, bins)
     with np.errstate(all="ignore"):
-        means = np.bincount(bin_of, np.where(finite, score / members[bin_of], 0), bins)
+        means = np.bincount(bin_of, np.where(finite, score / members[bin_of], 0), bins).astype(
+            float
+        )
     means[members == 0] = -np.inf
     return Roulette().chances(Population(None, means, means))
 

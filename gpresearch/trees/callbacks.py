@@ -33,7 +33,7 @@ class Callbacks:
         if not callable(symbol.meaning):
             raise SettingsError(f"primitive {symbol.name} has no function in its primitive set.")
         apply = _by_truth_table(symbol) if self._packed else _by_calls(symbol)
-        cell = ctypes.c_uint64 if self._packed else ctypes.c_double
+        cell: Any = ctypes.c_uint64 if self._packed else ctypes.c_double
 
         def block(out: int, arguments: int, rows: int) -> None:
             if self._failure:

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from gpresearch.core.arrays import Array, Ints
-from gpresearch.core.jit import inline, lean_kernel
+from gpresearch.core.jit import inline, integer, lean_kernel
 from gpresearch.core.operators import Variation
 from gpresearch.core.population import Lineage
 from gpresearch.core.registry import Registry
@@ -199,11 +199,11 @@ def _cross(
     out: Array,
     out_starts: Ints,
 ) -> None:
-    found, any_kind = points[0], np.int64(ANY)
+    found, any_kind = points[0], integer(ANY)
     for first in range(0, len(starts) - 1, 2):
         a, b, end = starts[first], starts[first + 1], starts[first + 2]
         # Each parent's subtree to give up, and the other's that it gets.
-        in_a = in_b = for_a = for_b = np.int64(-1)
+        in_a = in_b = for_a = for_b = integer(-1)
         if method == NONE or uniform(rng) >= chance:
             pass
         elif method == SIZE_FAIR:

@@ -57,7 +57,8 @@ def svg(nodes: Sequence[tuple[str, int]]) -> str:
         half, fill = (len(node.label) + 1) * _CHARACTER / 2, "#fff" if node.is_leaf else "#dbe9f4"
         boxes.append(
             f'<rect x="{x - half:g}" y="{y - 11:g}" width="{2 * half:g}" height="22" rx="5" '
-            f'fill="{fill}" stroke="#567"/><text x="{x:g}" y="{y + 4:g}">{escape(node.label)}</text>'
+            f'fill="{fill}" stroke="#567"/>'
+            f'<text x="{x:g}" y="{y + 4:g}">{escape(node.label)}</text>'
         )
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:g}" height="{height}" '

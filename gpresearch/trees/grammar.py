@@ -83,7 +83,7 @@ class Grammar:
             if not node.arity:
                 raise SettingsError(f"primitive {node.name} has no arguments; make it a terminal.")
             return Symbol(node.name, node, node.ret, node.args, context.get(node.name))
-        if isinstance(node, type):
+        if isinstance(node, gp.MetaEphemeral):
             with globals_preserved():
                 sample = node().value
             if not is_number(sample):

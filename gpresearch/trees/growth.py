@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from gpresearch.core.arrays import Array, Floats, Ints
 from gpresearch.core.errors import SettingsError
-from gpresearch.core.jit import inline, lean_kernel
+from gpresearch.core.jit import flag, inline, integer, lean_kernel
 from gpresearch.core.registry import Part, Registry
 from gpresearch.core.rng import Rng, below
 from gpresearch.core.settings import Count, Integer
@@ -199,7 +199,7 @@ def _grow_all(
     out: Array,
     starts: Ints,
 ) -> None:
-    root_type, root_is_function = np.int64(0), np.bool_(True)
+    root_type, root_is_function = integer(0), flag(True)
     for tree in range(len(depths)):
         starts[tree + 1] = grow(
             rng,

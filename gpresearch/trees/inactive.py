@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gpresearch.core.arrays import Array, Floats, Ints
-from gpresearch.core.jit import lean_kernel
+from gpresearch.core.jit import integer, lean_kernel
 from gpresearch.trees.nodes import LARGEST_DEPTH, LARGEST_SIZE, NODE, Trees, graft
 
 _NODES_AT_ONCE = 2**20
@@ -40,7 +40,7 @@ def count_inactive(
 def _each_replaced(
     nodes: Array, places: Ints, leaf: Array, info: Ints, out: Array, starts: Ints
 ) -> None:
-    root, size, depth = np.int64(0), np.int64(LARGEST_SIZE), np.int64(LARGEST_DEPTH)
+    root, size, depth = integer(0), integer(LARGEST_SIZE), integer(LARGEST_DEPTH)
     for index in range(len(places)):
         starts[index + 1] = graft(
             nodes, root, places[index], leaf, root, info, size, depth, out, starts[index]

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from gpresearch.core.arrays import Array, Floats, Ints
 from gpresearch.core.errors import SettingsError
-from gpresearch.core.jit import lean_kernel
+from gpresearch.core.jit import flag, integer, lean_kernel
 from gpresearch.core.operators import Variation
 from gpresearch.core.population import Lineage
 from gpresearch.core.registry import Registry
@@ -215,7 +215,7 @@ def _regrow(
     out: Array,
     out_starts: Ints,
 ) -> None:
-    no, start = np.bool_(False), np.int64(0)
+    no, start = flag(False), integer(0)
     for tree in range(len(starts) - 1):
         at = starts[tree] + below(rng, starts[tree + 1] - starts[tree])
         kind = info[nodes[at].op, TYPE]
@@ -249,7 +249,7 @@ def _prune(
             first = pick_node(rng, nodes, root + 1, stop, kind, float(ANY), info, found)
             at = root if first >= 0 else -1
         else:
-            first, at = 0, pick_node(rng, nodes, root, stop, np.int64(ANY), 1.0, info, found)
+            first, at = 0, pick_node(rng, nodes, root, stop, integer(ANY), 1.0, info, found)
             row = 2 * info[nodes[at].op, TYPE]
             if nodes[at].span > 1 and lists[row, 0]:
                 leaf[0].op = any_of(rng, lists, row)
