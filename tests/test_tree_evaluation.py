@@ -233,6 +233,14 @@ def test_benchmark_grids_have_their_published_sizes():
     assert {name: Regression(formula=name).case_count for name in sizes} == sizes
 
 
+def test_a_tree_that_is_edited_computes_its_new_value():
+    problem = Flat()
+    tree = problem.tree("add(x0, x1)")
+    assert tree(2, 5) == 7
+    tree[0] = problem.pset.mapping["mul"]
+    assert tree(2, 5) == 10
+
+
 def test_a_formula_of_ones_own():
     inputs, target = Regression(formula="V^2 / R", ranges={"V": [0, 1], "R": [2, 3]}, rows=7).table
     assert target == pytest.approx(inputs[:, 1] ** 2 / inputs[:, 0])
@@ -316,3 +324,41 @@ def test_any_text_is_a_tree_or_a_clear_error(text):
     except gr.SettingsError:
         return
     assert str(Flat().tree(written)) == written
+
+
+def plain_set(*functions, arguments=3):
+    pset = gp.PrimitiveSet("main", arguments)
+    for function in functions:
+        pset.addPrimitive(function, 2)
+    return pset
+
+
+@pytest.mark.parametrize("values", [[1, 0.5, 2], [1] * 999 + [0.5], [True, False]])
+def test_constants_of_mixed_kinds_are_exported_as_they_were_scored(values):
+    pset = plain_set(operator.add, operator.mul)
+    pset.addEphemeralConstant("c", partial(random.choice, values))
+    pset.addTerminal(np.float64(0.25))
+    problem = Regression(X, X[:, 0], pset)
+    run = gr.evolve(problem, population=1500, generations=0, seed=1)
+    assert list(problem.evaluate(problem.space.pack(run.population))) == list(run.fitness)
+    written = [run.genomes.text(index) for index in range(1500)]
+    assert list(problem.evaluate(problem.space.pack(written))) == list(run.fitness)
+
+
+def test_columns_are_matched_by_name():
+    table = pd.DataFrame(X, columns=["a", "b", "c"])
+    tree = Regression(table, X[:, 0], plain_set(operator.sub)).tree("sub(ARG0, ARG2)")
+    assert str(tree.sympy()) == "a - c"
+    assert list(tree.predict(table[["c", "b", "a"]].assign(d=1))) == list(X[:, 0] - X[:, 2])
+    with pytest.raises(gr.SettingsError, match="no column 'c'"):
+        tree.predict(table.rename(columns={"c": "z"}))
+
+
+def test_deaps_untyped_gates_are_gates_in_a_boolean_problem():
+    problem = Parity(3, primitives=plain_set(operator.xor, operator.and_))
+    tree = problem.tree("xor(ARG0, and_(ARG1, ARG2))")
+    assert (tree(1, 0, 1), tree(1, 1, 1), tree.sympy().subs({"x0": 1, "x1": 0, "x2": 1})) == (
+        1,
+        0,
+        1,
+    )

@@ -65,6 +65,15 @@ def test_every_operator_makes_valid_trees_within_the_limits(problem, limits):
             assert_sound(variation(rng, genomes.take(np.arange(40)), None, 0.9), space)
 
 
+def test_a_subtype_that_only_functions_return():
+    pset = gp.PrimitiveSetTyped("main", [int], int)
+    pset.addPrimitive(operator.lt, [int, int], bool)
+    space, rng = Flat(pset).space, stream(1, "test")
+    for mutation in MUTATIONS:
+        mutants = mutation(rng, space.random(rng, 50), None, 1.0)
+        assert_sound(mutants, space)
+
+
 def test_the_shapes_of_first_populations():
     def made(**spec):
         space = trees.TreeSpace(Flat().grammar, initialization=trees.INITIALIZATIONS.build(spec))

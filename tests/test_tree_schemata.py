@@ -1,4 +1,6 @@
+import random
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -131,6 +133,18 @@ def test_constants_match_by_value_or_as_a_kind():
         seed=0,
     )
     assert list(run.schemata["count"]) == [2, 2, 1]
+
+
+def test_a_number_matches_whichever_symbol_holds_it():
+    pset = gp.PrimitiveSet("main", 1)
+    pset.addPrimitive(np.add, 2)
+    pset.addTerminal(0)
+    pset.addEphemeralConstant("c", partial(random.randint, -1, 1))
+    run = gr.evolve(Flat(pset), generations=0, schemata=["...0"], replays=0, seed=1)
+    zeros = sum(getattr(node, "value", None) == 0 for tree in run.population for node in tree)
+    assert run.schemata["occurrences"][0] == zeros
+    assert gr.Schema("...const").matches("add(0.5, x0)")
+    assert not gr.Schema("...0").matches("add(0.5, x0)")
 
 
 def test_with_point_mutation_the_bound_is_a_law_and_the_mean_is_replayed():

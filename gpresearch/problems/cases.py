@@ -1,7 +1,6 @@
 """Problems that run a tree on a table of cases."""
 
 from abc import abstractmethod
-from typing import ClassVar
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from gpresearch.trees.interpreter import Interpreter, interpreter_for
 
 
 class CaseProblem(TreeProblem):
-    packed: ClassVar[bool] = False
-
     @property
     @abstractmethod
     def table(self) -> tuple[Floats, Floats]:

@@ -1,8 +1,8 @@
 """What every problem over trees has, and the two that need no data."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
-from typing import Annotated, Any, Self
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from deap import gp
@@ -49,6 +49,9 @@ Constants = Annotated[
 class TreeProblem(Problem):
     """A problem over the trees of one grammar."""
 
+    packed: ClassVar[bool] = False
+    """Whether all values are truth values, which are then kept 64 to a word."""
+
     @property
     def variables(self) -> Sequence[str]:
         return []
@@ -71,7 +74,8 @@ class TreeProblem(Problem):
                 f"the set has {len(pset.arguments)} arguments, but the problem has "
                 f"{len(self.variables)} variables."
             )
-        return Grammar(pset)
+        unnamed = all(name.startswith("ARG") for name in pset.arguments)
+        return Grammar(pset, self.variables if unnamed else None, self.packed)
 
     @model_validator(mode="after")
     def _ready(self) -> Self:
@@ -174,6 +178,11 @@ class Program(_OwnVariables):
         }
 
     def evaluate(self, genomes: Trees) -> Floats:
-        trees = map(partial(Tree.of, self.grammar), genomes.lists())
+        trees = (
+            Tree.of(
+                self.grammar, nodes, genomes.like(genomes.nodes[start:], np.array([0, len(nodes)]))
+            )
+            for nodes, start in zip(genomes.lists(), genomes.starts, strict=False)
+        )
         with np.errstate(all="ignore"):
             return score_each(self.fitness, trees, lambda index: f"tree {genomes.text(index)}")

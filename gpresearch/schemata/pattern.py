@@ -30,7 +30,7 @@ class Schema:
 
     def __new__(cls, pattern: Any = "", length: int | None = None) -> Any:
         """An expression, such as `add(x0, #)`, gives a schema over trees."""
-        if length is None and re.search("[(=#]", str(pattern)):
+        if length is None and re.search(r"[(=#]|^\s*(\.\.\.\S|[^\W\d])", str(pattern)):
             return TreeSchema(pattern)
         return object.__new__(cls)
 

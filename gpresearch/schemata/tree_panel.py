@@ -9,13 +9,13 @@ from gpresearch.core.arrays import Array, Ints, Words
 from gpresearch.core.intrinsics import ONE, ZERO, trailing_zeros
 from gpresearch.core.jit import inline, integer, lean_kernel
 from gpresearch.trees import Grammar, Trees, text
-from gpresearch.trees.nodes import ARITY
+from gpresearch.trees.nodes import ARITY, NUMERIC
 
 if TYPE_CHECKING:
     from gpresearch.schemata.tree_pattern import TreeSchema
 
 # In place of a symbol in a compiled pattern.
-_ONE_NODE, _SUBTREE = -1, -2
+_ONE_NODE, _SUBTREE, _NUMBER = -1, -2, -3
 STEP = np.dtype([("op", np.int32), ("arity", np.int32), ("value", np.float64)])
 
 
@@ -51,9 +51,8 @@ class TreePanel:
             slots.extend(
                 reversed(grammar.symbols[op].arguments) if op >= 0 else [None] * token.arity
             )
-            steps.append(
-                (op, token.arity, value if op < 0 or grammar.symbols[op].number_type else np.nan)
-            )
+            # Several symbols may hold one number.
+            steps.append((op if token.number is None else _NUMBER, token.arity, value))
         # What is left of a tree needs no look.
         while len(steps) > 1 and steps[-1][0] == _SUBTREE:
             steps.pop()
@@ -89,7 +88,10 @@ def _matches_at(nodes: Array, at: int, steps: Array, first: int, stop: int, info
         if step.op == _ONE_NODE:
             if info[np.uint64(node.op), ARITY] != step.arity:
                 return False
-        elif node.op != step.op or (node.value != step.value and not np.isnan(step.value)):
+        elif step.op == _NUMBER:
+            if node.value != step.value or not info[np.uint64(node.op), NUMERIC]:
+                return False
+        elif node.op != step.op:
             return False
         at += 1
     return True

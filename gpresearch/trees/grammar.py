@@ -11,12 +11,15 @@ from deap import gp
 
 from gpresearch.core.arrays import Array
 from gpresearch.core.errors import SettingsError, suggest
-from gpresearch.core.rng import Rng, globals_preserved, seed_globals
+from gpresearch.core.rng import Rng, globals_preserved, seed_globals, stream
 from gpresearch.trees import text
-from gpresearch.trees.nodes import ARGUMENTS, ARITY, KIN, TUNABLE, TYPE
+from gpresearch.trees.nodes import ARGUMENTS, ARITY, KIN, NUMERIC, TUNABLE, TYPE
 from gpresearch.trees.primitives import Primitive, known_as
 
 MAX_SYMBOLS = 10_000
+
+_SAMPLES = 64
+_NUMBER_TYPES: dict[str, type] = {"b": bool, "i": int}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,15 +48,35 @@ class Symbol:
             return math.nan
         return float(self.meaning) if is_number(self.meaning) else 0.0
 
+    def number(self, value: float) -> Any:
+        """A node's value as the kind of number that it was drawn as, if nothing is lost by it."""
+        converted = (self.number_type or float)(value) if math.isfinite(value) else value
+        return converted if converted == value else value
+
+
+def name_of(node: Any) -> str:
+    """What a DEAP node is called in text that we can read back."""
+    if isinstance(node, gp.Primitive | gp.MetaEphemeral):
+        return text.readable(node.name)
+    if isinstance(node.value, np.generic):
+        return text.readable(repr(node.value.item()))
+    return text.readable(node.format())
+
 
 def is_number(value: Any) -> bool:
     return isinstance(value, Real | np.bool_) and not math.isnan(value)
 
 
 class Grammar:
-    """What trees are made of. `labels` are the variables' names for people, if not DEAP's."""
+    """What trees are made of. `labels` are the variables' names for people, if not DEAP's.
 
-    def __init__(self, pset: gp.PrimitiveSetTyped, labels: Sequence[str] | None = None) -> None:
+    `boolean` says that every value is a truth value, whatever the set's types.
+    """
+
+    def __init__(
+        self, pset: gp.PrimitiveSetTyped, labels: Sequence[str] | None = None, boolean: bool = False
+    ) -> None:
+        self.is_boolean = boolean
         self.pset, self.labels = pset, list(labels or pset.arguments)
         # A set of types would have a different order in each process.
         types = list(dict.fromkeys([pset.ret, *pset.terminals, *pset.primitives]))
@@ -82,16 +105,16 @@ class Grammar:
         if isinstance(node, gp.Primitive):
             if not node.arity:
                 raise SettingsError(f"primitive {node.name} has no arguments; make it a terminal.")
-            return Symbol(node.name, node, node.ret, node.args, context.get(node.name))
+            return Symbol(name_of(node), node, node.ret, node.args, context.get(node.name))
         if isinstance(node, gp.MetaEphemeral):
             with globals_preserved():
-                sample = node().value
-            if not is_number(sample):
+                seed_globals(stream(0, "kind of constant"))
+                samples = [node.func() for _ in range(_SAMPLES)]
+            if not all(map(is_number, samples)):
                 raise SettingsError(f"ephemeral constant {node.name} should be a number.")
-            exact = bool if isinstance(sample, bool | np.bool_) else int
-            kind = exact if isinstance(sample, int | np.integer | np.bool_) else float
-            return Symbol(node.name, node, node.ret, number_type=kind)
-        name = node.format()
+            kind = _NUMBER_TYPES.get(np.array(samples).dtype.kind, float)
+            return Symbol(name_of(node), node, node.ret, number_type=kind)
+        name = name_of(node)
         if name in self.pset.arguments:
             return Symbol(name, node, node.ret, column=self.pset.arguments.index(name))
         return Symbol(name, node, node.ret, meaning=context.get(name, node.value))
@@ -122,6 +145,7 @@ class Grammar:
             if symbol.node is not None:
                 lists[family].append(op)
             row[ARITY], row[TYPE] = len(symbol.arguments), types.index(symbol.returns)
+            row[NUMERIC] = bool(symbol.number_type) or is_number(symbol.meaning)
             row[KIN], row[TUNABLE] = family, symbol.number_type is float
             row[ARGUMENTS:][: row[ARITY]] = [types.index(each) for each in symbol.arguments]
         self.lists = np.zeros((len(lists), 1 + max(map(len, lists))), np.int64)
@@ -135,7 +159,12 @@ class Grammar:
         if found is None or packed:
             return found if found and found.gate else None
         # On anything but truth values, DEAP's operator.and_ and its like mean something else.
-        borrowed_logic = found.gate and found is not symbol.meaning and found.name != "eq"
+        borrowed_logic = (
+            found.gate
+            and found is not symbol.meaning
+            and found.name != "eq"
+            and not self.is_boolean
+        )
         return None if borrowed_logic and set(symbol.arguments) != {bool} else found
 
     def draw_constants(self, rng: Rng, nodes: Array) -> None:
@@ -173,7 +202,7 @@ class Grammar:
                 for op, symbol in enumerate(self.symbols)
                 if issubclass(symbol.returns, wanted)
                 and (
-                    symbol.number_type(number) == number
+                    isinstance(symbol.number(number), symbol.number_type)
                     if symbol.number_type
                     else is_number(symbol.meaning) and symbol.value == number
                 )
@@ -187,7 +216,7 @@ class Grammar:
         """Each node's name and arity. A constant is written with all its digits."""
         symbols = (self.symbols[op] for op in nodes["op"].tolist())
         return [
-            (repr(each.number_type(value)) if each.number_type else each.name, len(each.arguments))
+            (repr(each.number(value)) if each.number_type else each.name, len(each.arguments))
             for each, value in zip(symbols, nodes["value"].tolist(), strict=True)
         ]
 
@@ -204,6 +233,6 @@ class Grammar:
 
         symbols = (self.symbols[op] for op in nodes["op"].tolist())
         return [
-            constant(each, each.number_type(value)) if each.number_type else each.node
+            constant(each, each.number(value)) if each.number_type else each.node
             for each, value in zip(symbols, nodes["value"].tolist(), strict=True)
         ]

@@ -219,7 +219,10 @@ def _regrow(
     for tree in range(len(starts) - 1):
         at = starts[tree] + below(rng, starts[tree + 1] - starts[tree])
         kind = info[nodes[at].op, TYPE]
-        grow(rng, kind, depth, no, no, len(branch), info, lists, values, slots, branch, start)
+        if lists[2 * kind, 0]:
+            grow(rng, kind, depth, no, no, len(branch), info, lists, values, slots, branch, start)
+        else:  # a subtype that only functions return
+            at = -1
         out_starts[tree + 1] = graft(
             nodes, starts[tree], at, branch, start, info, max_size, max_depth, out, out_starts[tree]
         )

@@ -23,7 +23,7 @@ LARGEST_DEPTH = 15_000
 
 # Columns of a grammar's `info`, which has a row for each symbol. KIN is the row of `lists` with
 # the symbols that can take its place, and the types of its arguments start at ARGUMENTS.
-ARITY, TYPE, KIN, TUNABLE, ARGUMENTS = range(5)
+ARITY, TYPE, KIN, NUMERIC, TUNABLE, ARGUMENTS = range(6)
 
 
 class Limits(NamedTuple):

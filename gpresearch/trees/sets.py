@@ -89,6 +89,8 @@ def set_of_symbols(tokens: Iterable[Token]) -> gp.PrimitiveSet:
     for name, arity in arities.items():
         if arity:
             pset.addPrimitive(None, arity, name)
+        elif name == CONSTANT:
+            pset.addEphemeralConstant(CONSTANT, partial(_uniform, -1.0, 1.0))
         else:
             pset.addTerminal(None, name)
     if not pset.terms_count:

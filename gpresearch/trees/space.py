@@ -10,7 +10,7 @@ from deap import gp
 from gpresearch.core.errors import SettingsError, brief
 from gpresearch.core.rng import Rng
 from gpresearch.trees import text
-from gpresearch.trees.grammar import Grammar
+from gpresearch.trees.grammar import Grammar, name_of
 from gpresearch.trees.growth import Initialization, RampedHalfAndHalf
 from gpresearch.trees.nodes import LARGEST_DEPTH, NODE, Limits, Trees, measure_all
 
@@ -54,9 +54,7 @@ class TreeSpace:
             if not all(isinstance(node, gp.Primitive | gp.Terminal) for node in nodes):
                 raise SettingsError(f"{brief(individual)} is neither a DEAP tree nor its text.")
             source = "a DEAP tree"
-            tokens = [
-                text.Token(each.name if each.arity else each.format(), each.arity) for each in nodes
-            ]
+            tokens = [text.Token(name_of(each), each.arity) for each in nodes]
         rows, slots = [], [(grammar.pset.ret, 0)]
         for token, node in zip(tokens, nodes, strict=True):
             if not slots:
@@ -64,7 +62,7 @@ class TreeSpace:
             wanted, depth = slots.pop()
             if (
                 isinstance(type(node), gp.MetaEphemeral)
-                and (op := grammar.op_named(node.name)) is not None
+                and (op := grammar.op_named(name_of(type(node)))) is not None
             ):
                 value = float(node.value)
             else:

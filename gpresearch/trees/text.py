@@ -26,6 +26,13 @@ class Token(NamedTuple):
             return None
 
 
+def readable(name: str) -> str:
+    """A name that is not one token goes in quotes."""
+    found = _TOKEN.fullmatch(name)
+    is_token = found and found[1] == name and name not in ("=", "#", "(", ")", ",")
+    return name if is_token else "'" + name.replace("'", "") + "'"
+
+
 def fault(text: str, place: int, reason: str) -> SettingsError:
     """An error that points at a place in a text."""
     start = max(0, place - 30)

@@ -1,8 +1,10 @@
 """One tree, as users get it: a DEAP `PrimitiveTree` that can also be run, exported and drawn."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -22,15 +24,21 @@ class Tree(gp.PrimitiveTree):
     """`str(tree)` is its text, and `deap.gp.compile(tree, tree.grammar.pset)` works too."""
 
     grammar: Grammar
+    _as_packed: tuple[tuple[Any, ...], Trees | None]
 
     @classmethod
-    def of(cls, grammar: Grammar, nodes: Iterable[Any]) -> "Tree":
+    def of(cls, grammar: Grammar, nodes: Iterable[Any], packed: Trees | None = None) -> "Tree":
         tree = cls(nodes)
-        tree.grammar = grammar
+        tree.grammar, tree._as_packed = grammar, (tuple(tree), packed)
         return tree
 
     def _packed(self) -> Trees:
-        return TreeSpace(self.grammar).pack([self])
+        """Packing costs more than a small evaluation, so it is kept until the nodes change."""
+        nodes, packed = self._as_packed
+        if packed is None or len(nodes) != len(self) or not all(map(is_, nodes, self)):
+            packed = TreeSpace(self.grammar).pack([self])
+            self._as_packed = tuple(self), packed
+        return packed
 
     def __call__(self, *variables: Any) -> Any:
         """Its value, given a number or an array for each variable."""
@@ -44,7 +52,13 @@ class Tree(gp.PrimitiveTree):
         return self.predict(inputs).reshape(columns[0].shape)[()]
 
     def predict(self, inputs: Any) -> Any:
-        """Its value on each row of a matrix."""
+        """Its value on each row of a matrix. A DataFrame's columns are matched by name."""
+        labels, columns = self.grammar.labels, list(getattr(inputs, "columns", []))
+        missing = [label for label in labels if label not in columns]
+        if columns and not missing:
+            inputs = inputs[labels]
+        elif columns and not all(re.fullmatch(r"(x|ARG)\d+", label) for label in labels):
+            raise SettingsError(f"the table has no column '{missing[0]}'.")
         matrix = np.asarray(inputs, np.float64)
         matrix = matrix[:, None] if matrix.ndim == 1 else matrix
         if matrix.ndim != 2 or matrix.shape[1] != len(self.grammar.labels):
