@@ -195,8 +195,8 @@ def test_correct_runs_pass(changes):
 def test_subtree_crossover_is_caught_posing_as_one_point():
     claim = gr.Operator(gp.cxOnePoint, behaves_as="one_point")
     shapes = {"name": "full", "min_depth": 1, "max_depth": 2}
-    verdicts = judged(crossover=claim, problem=Flat(), initialization=shapes)
-    assert not judged(problem=Flat(), initialization=shapes)["rejected"].any()
+    verdicts = judged(crossover=claim, problem=Flat(), initialization=shapes, population=200)
+    assert not judged(problem=Flat(), initialization=shapes, population=200)["rejected"].any()
     assert verdicts.loc["exact", "rejected"]
 
 

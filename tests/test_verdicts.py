@@ -1,6 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
-from scipy.stats import binom, ttest_1samp
+from scipy.stats import binom, norm, ttest_1samp
 
 import gpresearch as gr
 from gpresearch.bits.crossover import swap_tails
@@ -165,15 +166,23 @@ def test_few_replays_raise_no_false_alarm(monkeypatch):
     assert not (verdicts["rejected"] | verdicts["inconclusive"]).any()
 
 
-def test_the_statistic_is_students_t_over_the_runs():
-    runs = [gr.evolve(**REFERENCE | FAULTS["twin children"][0], seed=seed) for seed in range(10)]
-    sums = []
-    for run in runs:
-        rows = run.schemata.query("variance >= 1").dropna(subset="next_count")
-        sums.append(((rows["next_count"] - rows["exact"]) ** 2 / rows["variance"] - 1).sum())
-    expected, found = ttest_1samp(sums, 0), gr.verdicts(runs).iloc[1]
-    assert found["statistic"] == pytest.approx(expected.statistic)
-    assert 5 * expected.pvalue * (1 - 1e-6) <= found["p_value"] < 1e-4
+def test_the_statistics_are_the_documented_ones():
+    def rows_of(fault):
+        runs = [gr.evolve(**REFERENCE | FAULTS[fault][0], seed=seed) for seed in range(10)]
+        rows = pd.concat(run.schemata for run in runs).dropna(subset="next_count")
+        return gr.verdicts(runs), rows.query("variance >= 1")
+
+    verdicts, rows = rows_of("twin children")
+    terms = (rows["next_count"] - rows["exact"]) ** 2 / rows["variance"] - 1
+    terms = terms.groupby([rows["run"], rows["generation"]]).sum()
+    z = terms.sum() / np.sqrt((terms**2).sum())
+    assert verdicts["statistic"][1] == pytest.approx(z)
+    assert verdicts["p_value"][1] == pytest.approx(5 * 2 * norm.sf(z), rel=1e-6, abs=0)
+
+    verdicts, rows = rows_of("selection ignores fitness")
+    rows = rows[(rows["schema"] == verdicts["strongest"][0].split()[1]) & (rows["count"] > 0)]
+    sums = ((rows["next_count"] - rows["holland"]) / np.sqrt(rows["variance"])).groupby(rows["run"])
+    assert verdicts["statistic"][0] == pytest.approx(ttest_1samp(sums.sum(), 0).statistic)
 
 
 @pytest.mark.parametrize("changes", [{"generations": 3}, {"generations": 0}, {"schemata": []}])

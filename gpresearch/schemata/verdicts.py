@@ -16,7 +16,7 @@ from gpresearch.schemata.evidence import SCORES, Evidence
 
 DEFAULT_LEVEL = 0.05
 MIN_TRANSITIONS = 30
-# From this many runs on, the runs are the samples; with fewer, the transitions are.
+# From this many runs on, a single schema is tested by Student's t over the runs.
 MANY_RUNS = 10
 
 
@@ -82,14 +82,13 @@ def _test_exact(evidence: Evidence) -> Finding:
     runs = len(evidence.runs)
     findings = []
     for score in SCORES:
-        sums, squares = evidence.runs[score], evidence.runs[f"{score}_squares"].sum()
+        squares = evidence.runs[f"{score}_squares"].sum()
         if squares > 0:
-            statistic = float(_standardise(sums.sum(), (sums**2).sum(), squares, runs))
-            # A run's sum is skewed when a count feeds back on its own weight; the terms less so.
-            tail = float(max(_tail(statistic, runs), ndtr(-abs(sums.sum()) / np.sqrt(squares))))
+            # Not a t test over the runs: their sums are skewed when a count feeds its own weight.
+            statistic = nearer = float(evidence.runs[score].sum() / np.sqrt(squares))
             if score == "dispersion" and statistic < 0:
-                tail = max(tail, float(_tail(min(0, _unskewed(statistic, evidence)), runs)))
-            findings.append(Finding(2 * tail, score, statistic))
+                nearer = np.clip(_unskewed(statistic, evidence), statistic, 0)
+            findings.append(Finding(2 * float(ndtr(-abs(nearer))), score, statistic))
     if runs >= MANY_RUNS:
         # Cuts that favour one end cancel in the sum over schemata, but not schema by schema.
         names, statistics, tails = _by_schema(evidence, "own")
@@ -120,25 +119,17 @@ def _by_schema(evidence: Evidence, test: str) -> tuple[pd.Index, Floats, Floats]
         sums[test + ending].to_numpy() for ending in ("", "_run_squares", "_squares", "_variance")
     )
     runs = len(evidence.runs)
-    statistics = _standardise(total, run_squares, squares, runs)
+    if runs < MANY_RUNS:
+        statistics = total / np.sqrt(squares)
+        tails = ndtr(-np.abs(statistics))
+    else:
+        spread = np.sqrt(np.maximum(run_squares - total**2 / runs, 0) * runs / (runs - 1))
+        with np.errstate(all="ignore"):
+            statistics = np.where(total == 0, 0.0, total / spread)
+        tails = stdtr(runs - 1, -np.abs(statistics))
     # A schema that drifts out early leaves a run's sum a little under zero, and one that survives
     # leaves it far above, so a few runs can all look low. The predicted variance is not fooled.
-    predicted = ndtr(-np.abs(total) / np.sqrt(variance))
-    return sums.index, statistics, np.maximum(_tail(statistics, runs), predicted)
-
-
-def _standardise(total: Any, run_squares: Any, squares: Any, runs: int) -> Any:
-    """Student's t over the runs' sums or, with few runs, the self-normalised Z."""
-    if runs < MANY_RUNS:
-        return total / np.sqrt(squares)
-    spread = np.sqrt(np.maximum(run_squares - total**2 / runs, 0) * runs / (runs - 1))
-    with np.errstate(all="ignore"):
-        return np.where(total == 0, 0.0, total / spread)
-
-
-def _tail(statistic: Any, runs: int) -> Any:
-    """The chance of a statistic at least as far out, on the same side."""
-    return ndtr(-np.abs(statistic)) if runs < MANY_RUNS else stdtr(runs - 1, -np.abs(statistic))
+    return sums.index, statistics, np.maximum(tails, ndtr(-np.abs(total) / np.sqrt(variance)))
 
 
 def _unskewed(statistic: float, evidence: Evidence) -> float:
@@ -146,7 +137,7 @@ def _unskewed(statistic: float, evidence: Evidence) -> float:
     sums = evidence.runs.sum()
     mean = sums["dispersion"] / sums["exact_transitions"]
     squares = sums["dispersion_squares"] - mean * sums["dispersion"]
-    if not (squares > 1e-9 * sums["dispersion_squares"] and np.isfinite(statistic)):
+    if squares <= 1e-9 * sums["dispersion_squares"]:
         return statistic
     cubes = sums["dispersion_cubes"] - 3 * mean * squares - mean**2 * sums["dispersion"]
     skew = cubes / squares**1.5
