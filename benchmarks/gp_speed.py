@@ -127,13 +127,10 @@ def compare(rows: int, names: list[str]) -> None:
         return np.nan_to_num(np.mean((function(*columns) - y) ** 2), nan=np.inf)
 
     problem = gr.problems.Regression(x, y, names)
-    ours(problem, 2, 0, schemata=None)
+    ours(problem, 2, 0)
     seen: dict[str, list[tuple[float, float]]] = {}
     for seed in range(ROUNDS):
         seen.setdefault("evolve", []).append(ours(problem, generations, seed))
-        seen.setdefault("with fragments", []).append(
-            ours(problem, generations, seed, schemata=None)
-        )
         seen.setdefault("Operon", []).append(operon(x, y, names, generations, seed))
         seen.setdefault("DEAP", []).append(
             with_deap(pset, error, evolved(problem, generations // 2, seed), 2)
@@ -148,6 +145,17 @@ def compare(rows: int, names: list[str]) -> None:
             f"  {name:15}{trees[name]:11,.0f} trees/s {size:4.0f} nodes "
             f"{node_rows:6.2f} G node-rows/s{lead}"
         )
+
+
+def fragments(rows: int) -> None:
+    """What counting the default fragments adds, from many short runs side by side."""
+    problem = gr.problems.Regression(*data(rows), ARITHMETIC)
+    ratios = [
+        ours(problem, 60, seed)[0] / ours(problem, 60, seed, schemata=None)[0] for seed in range(31)
+    ]
+    print(
+        f"{rows:6,} rows: fragments add {statistics.median(ratios) - 1:.0%} (target: at most 25%)"
+    )
 
 
 def parity(bits: int) -> None:
@@ -203,5 +211,7 @@ if __name__ == "__main__":
         for names in (ARITHMETIC, [*ARITHMETIC, "sin", "exp"]):
             compare(rows, names)
     parity(11)
+    for rows in (20, 1000):
+        fragments(rows)
     for rows in (100_000, 1_000_000):
         memory(rows)

@@ -200,6 +200,12 @@ def test_subtree_crossover_is_caught_posing_as_one_point():
     assert verdicts.loc["exact", "rejected"]
 
 
+def test_without_variation_the_selected_instances_are_the_next_count():
+    run = gr.evolve(**STUDY | {"population": 71, "crossover_rate": 0}, seed=1)
+    assert list(run.ledger["selected"]) == list(run.schemata["next_count"].dropna())
+    assert not run.ledger.filter(regex="lost|gained").any(axis=None)
+
+
 def test_instruments_never_change_a_run():
     options = [
         {"schemata": []},

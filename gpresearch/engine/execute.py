@@ -7,8 +7,10 @@ from typing import Any
 
 from gpresearch.core.errors import UserCodeError
 from gpresearch.core.jit import clock
+from gpresearch.core.population import Population
 from gpresearch.core.rng import globals_preserved, stream
 from gpresearch.engine import loop
+from gpresearch.engine.kind import Chances
 from gpresearch.engine.plan import Plan
 from gpresearch.engine.probes import Champions, History
 from gpresearch.engine.run import Run
@@ -31,8 +33,8 @@ def execute(
     algorithm, toolbox = plan.algorithm, plan.toolbox()
     state = State(stream(seed, "breeding"), Budget(stream(seed, "fitness")), clock())
     history, champions = History(), Champions(algorithm.hall_of_fame)
-    profile = plan.kind.profile(plan.tracking, plan.selection_law and plan.selection_law.chances)
-    tracker = _tracker(plan, seed)
+    chances = plan.selection_law and _once_a_generation(plan.selection_law.chances)
+    profile, tracker = plan.kind.profile(plan.tracking, chances), _tracker(plan, seed, chances)
     observers: list[Callable[[State], None]] = [
         history.observe,
         champions.observe,
@@ -74,19 +76,33 @@ def execute(
     return Run(run_id, seed, plan, toolbox, state, stopped_by, champions.population, tables)
 
 
-def _tracker(plan: Plan, seed: int) -> SchemaTracker | RollingTracker | None:
+def _once_a_generation(chances_of: Chances) -> Chances:
+    """Several probes ask about the same generation."""
+    last: list[Any] = [None, None]
+
+    def chances(population: Population) -> Any:
+        if population.score is not last[0]:
+            last[:] = population.score, chances_of(population)
+        return last[1]
+
+    return chances
+
+
+def _tracker(
+    plan: Plan, seed: int, chances: Chances | None
+) -> SchemaTracker | RollingTracker | None:
     if plan.panel is None:
         return None
-    law, algorithm, rng = plan.selection_law, plan.algorithm, stream(seed, "replay")
+    algorithm, rng = plan.algorithm, stream(seed, "replay")
 
     def tracker_for(panel: Panel) -> SchemaTracker:
         theory, replay = plan.theory if panel is plan.panel else plan.theory_for(panel), None
-        if plan.replays and not (law and theory.complete):
+        if plan.replays and not (chances and theory.complete):
             replay = Replay(plan.toolbox(by_law=True).breed, plan.replays, rng)
         return SchemaTracker(
             panel,
             theory.predictor(),
-            law and law.chances,
+            chances,
             replay,
             algorithm.population,
             algorithm.elites,

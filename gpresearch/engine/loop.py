@@ -5,12 +5,13 @@ from typing import Any
 
 from deap.base import Toolbox
 
+from gpresearch.core.arrays import Ints
 from gpresearch.core.population import Lineage, Population
 from gpresearch.core.rng import Rng
 from gpresearch.engine.state import State
 
 
-def look_away(pool: Any) -> None:
+def look_away(pool: Any, chosen: Ints | None = None) -> None:
     """The watcher of a run that tracks nothing."""
 
 
@@ -19,13 +20,13 @@ def breed(
     count: int,
     rng: Rng,
     parents: Population,
-    watch: Callable[[Any], None] = look_away,
+    watch: Callable[..., None] = look_away,
 ) -> tuple[Lineage, Any]:
     """One generation's unscored children. `watch` sees them after each of the three stages."""
     # Parents come in pairs, so an odd brood has one slot too many until crossover is done.
     lineage = Lineage(parents, toolbox.select(rng, parents, count + count % 2))
     pool = parents.genomes.take(lineage.chosen)
-    watch(pool.head(count) if count % 2 else pool)
+    watch(pool.head(count) if count % 2 else pool, lineage.chosen)
     pool = toolbox.mate(rng, pool, lineage)
     if count % 2:
         pool = pool.head(count)
@@ -40,7 +41,7 @@ def run_until(
     state: State,
     toolbox: Toolbox,
     observers: Sequence[Callable[[State], None]],
-    watch: Callable[[Any], None],
+    watch: Callable[..., None],
 ) -> str:
     """Advance the state until `stop` gives a reason, and return the reason."""
     while True:

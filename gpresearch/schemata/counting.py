@@ -62,6 +62,15 @@ def count_into(reading: Words, counts: Array) -> None:
         counts[schema] = count
 
 
+@lean_kernel
+def gather(reading: Words, chosen: Ints, out: Words) -> None:
+    """Set, in a blank reading, the bits of copies of the chosen individuals."""
+    for schema in range(len(out)):
+        for slot in range(len(chosen)):
+            member = (reading[schema, chosen[slot] >> 6] >> np.uint64(chosen[slot] & 63)) & ONE
+            out[schema, slot >> 6] |= member << np.uint64(slot & 63)
+
+
 @inline
 def _compare(before: Words, after: Words, out: Array, row: int) -> None:
     """Instances lost and gained, slot by slot. A slot that did not exist held no instance."""

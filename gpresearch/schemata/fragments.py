@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gpresearch.core.arrays import Ints
 from gpresearch.core.population import Generation
 from gpresearch.core.tables import Table, concatenated, head
 from gpresearch.schemata.tracker import SchemaTracker
@@ -44,8 +45,8 @@ class RollingTracker:
         self._trackers: list[tuple[SchemaTracker, int]] = []
         self._generation = 0
 
-    def watch(self, pool: Any) -> None:
-        self._trackers[-1][0].watch(pool)
+    def watch(self, pool: Any, chosen: Ints | None = None) -> None:
+        self._trackers[-1][0].watch(pool, chosen)
 
     def observe(self, now: Generation) -> None:
         if self._trackers:

@@ -18,6 +18,8 @@ class BitPanel:
     instances of schema s; below those rows stands one for each locus that any schema fixes.
     """
 
+    is_slow_to_read = False
+
     def __init__(self, schemata: Sequence[Schema]) -> None:
         self.schemata = schemata
         self.names = [schema.pattern for schema in schemata]

@@ -26,6 +26,9 @@ NO_ELITES = np.empty(0, np.int64)
 class Panel(Protocol):
     """The tracked schemata."""
 
+    is_slow_to_read: bool
+    """Whether looking up copies in their parents' reading is quicker than reading them."""
+
     @property
     def names(self) -> Sequence[str]: ...
 
@@ -71,9 +74,14 @@ class SchemaTracker:
         self._stages: list[Words] = []
         self._last_seen: Any = None
 
-    def watch(self, pool: Any) -> None:
-        """See the children after selection, then after crossover, then after mutation."""
-        self._stages.append(self._read(pool))
+    def watch(self, pool: Any, chosen: Ints | None = None) -> None:
+        """See the children: the `chosen` parents' copies, then after crossover and mutation."""
+        if chosen is not None and self._panel.is_slow_to_read:
+            reading = np.zeros((len(self._panel.names), (len(pool) + 63) >> 6), np.uint64)
+            counting.gather(self._parents, chosen[: len(pool)], reading)
+            self._stages.append(reading)
+        else:
+            self._stages.append(self._read(pool))
         self._last_seen = pool
 
     def observe(self, now: Generation) -> None:
@@ -88,7 +96,7 @@ class SchemaTracker:
             counting.account(selected, crossed, mutated, reading, self._ledger.add())
             self._stages, self._last_seen = [], None
 
-        record = self._records.add()
+        self._parents, record = reading, self._records.add()
         chances = self._chances(population) if self._chances else None
         self._predict(population, reading, chances, record)
         if self._replay:

@@ -26,6 +26,8 @@ class TreePanel:
     the first word of another holds each schema's occurrences, as a tree can match repeatedly.
     """
 
+    is_slow_to_read = True
+
     def __init__(self, schemata: Sequence["TreeSchema"], grammar: Grammar) -> None:
         self.schemata, self.grammar = schemata, grammar
         self.names = [schema.pattern for schema in schemata]
