@@ -48,6 +48,18 @@ def test_the_bundled_tree_studies(cli, name, figures, finding):
     assert figures <= {path.stem for path in Path("results/few/figures").glob("*.pdf")}
 
 
+@pytest.mark.parametrize(("replays", "drawn"), [(0, False), (4, True)])
+def test_fragments_that_change_from_run_to_run(cli, replays, drawn):
+    results_of(
+        cli,
+        'seeds = 2\n[problem]\nname = "ant"\n[algorithm]\npopulation = 30\n'
+        f"[stop]\ngenerations = 20\n[schemata]\nreplays = {replays}",
+    )
+    assert cli("report", "results/s")[0] == 0
+    page = Path("results/s/report.html").read_text(encoding="utf-8")
+    assert ('id="ledger"' in page, "before bloat control turns any away" in page) == (True, drawn)
+
+
 def test_users_text_stays_text_and_a_rebuilt_report_is_the_same(cli):
     results_of(
         cli,

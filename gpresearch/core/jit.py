@@ -48,10 +48,7 @@ def _cache_folder() -> str | None:
 
 
 CACHE_FOLDER = _cache_folder()
-
-
-def cache_is_cold() -> bool:
-    return CACHE_FOLDER is None or not any(Path(CACHE_FOLDER).rglob("*.nbc"))
+CACHE_WAS_EMPTY = CACHE_FOLDER is None or not any(Path(CACHE_FOLDER).rglob("*.nbc"))
 
 
 def kernel(function: F) -> F:

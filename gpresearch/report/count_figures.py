@@ -16,6 +16,7 @@ from gpresearch.report.digest import Digest, spread_evenly
 
 _GENERATIONS_OF_ONE_RUN = 60
 _NOTATION = "Titles give the schema, its order o and its defining length d."
+_BEFORE_SURVIVAL = " Counts are among the children, before bloat control turns any away."
 _COUNT: dict[str, Any] = {
     "color": style.OBSERVED,
     "marker": "o",
@@ -38,9 +39,11 @@ def mean_counts(digest: Digest) -> style.Plate:
     return style.Plate(
         "counts",
         "Counts against the bound and the expectation",
-        f"m(H,t) in the configuration '{digest.label}', averaged over the runs that reached each "
-        "generation. Both predictions are made from the generation before. The theorem says that "
-        f"the expectation never falls under the bound. {_NOTATION}",
+        f"m(H,t) in the configuration '{digest.label}', averaged over the runs that followed H "
+        "at the time. Both predictions are made from the generation before. The theorem says that "
+        f"the expectation never falls under the bound. {_NOTATION}"
+        + _BEFORE_SURVIVAL
+        * digest.before_survival,
         figure,
     )
 
@@ -69,8 +72,9 @@ def counts_by_config(digests: list[Digest]) -> style.Plate | None:
 
 
 def one_run(digest: Digest) -> style.Plate:
-    varied = digest.featured.drop_duplicates()
-    schemata = spread_evenly(list((varied if len(varied) > 2 else digest.featured).index), 6)
+    followed = digest.featured[digest.featured.index.isin(digest.first_run["schema"])]
+    varied = followed.drop_duplicates()
+    schemata = spread_evenly(list((varied if len(varied) > 2 else followed).index), 6)
     figure, axes = style.panels(len(schemata), 1.8, 0.6, sharex=True)
     for ax, schema in zip(axes, schemata, strict=True):
         rows = digest.first_run[digest.first_run["schema"] == schema].set_index("generation")

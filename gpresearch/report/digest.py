@@ -29,6 +29,8 @@ class Digest:
     label: str
     has_bound: bool = False
     has_prediction: bool = False
+    before_survival: bool = False
+    """Whether the counts here, which are among the children, differ from those that survived."""
     featured: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Order and defining length of the few schemata that are drawn one by one."""
     first_run: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -48,12 +50,13 @@ class Digest:
 
     def add_schemata(self, rows: pd.DataFrame, rng: np.random.Generator, quota: int) -> None:
         # What theory predicts: the next count, unless survival depends on the children's fitness.
+        self.before_survival |= bool((rows["bred_count"] - rows["next_count"]).abs().max() > 0)
         rows = rows.assign(next_count=rows["bred_count"])
         self.has_bound |= bool(rows["holland"].notna().any())
         self.has_prediction |= bool(rows["exact"].notna().any())
+        rows = rows[rows["next_count"].notna()]
         if self.featured.empty:
             self.featured = _featured(rows)
-        rows = rows[rows["next_count"].notna()]
         own = rows[rows["schema"].isin(self.featured.index)].astype({"schema": str})
         if self.first_run.empty and len(own):
             self.first_run = own[own["run"] == own["run"].iloc[0]]

@@ -64,15 +64,17 @@ def _plates(results: Results, digests: list[Digest]) -> Iterator[style.Plate | N
         yield progress(results, group)
         if group.has_trees:
             yield from tree_plates(results, group)
+    predicted = [digest for digest in digests if digest.has_prediction]
+    if predicted:
+        yield count_figures.mean_counts(predicted[0])
+        yield count_figures.counts_by_config(predicted)
+        yield count_figures.one_run(predicted[0])
+        yield theory_figures.observed_against_predicted(predicted)
+        yield theory_figures.slack_by_shape(predicted)
     if digests:
-        digests = sorted(digests, key=lambda digest: not digest.has_prediction)
-        yield count_figures.mean_counts(digests[0])
-        yield count_figures.counts_by_config(digests)
-        yield count_figures.one_run(digests[0])
-        yield theory_figures.observed_against_predicted(digests)
-        yield theory_figures.slack_by_shape(digests)
         yield ledger(digests)
-        yield theory_figures.residuals(digests, groups[0].colours)
+    if predicted:
+        yield theory_figures.residuals(predicted, groups[0].colours)
 
 
 def _saved(plate: style.Plate, folder: Path) -> dict[str, Any]:

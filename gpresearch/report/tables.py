@@ -15,7 +15,7 @@ from gpresearch.study.results import Results
 def verdict_rows(results: Results, digests: list[Digest]) -> pd.DataFrame:
     verdicts = results.verdicts.set_index(["config", "hypothesis"])
     rows = []
-    for digest in digests:
+    for digest in (each for each in digests if each.has_prediction):
         bound, exact = (verdicts.loc[digest.label, name] for name in ("holland", "exact"))
         counts = digest.shapes["counts"].sum()
         rows.append(
@@ -52,7 +52,8 @@ def outcome_rows(results: Results) -> pd.DataFrame:
         ranked = runs.sort_values("best_fitness", ascending=config.minimize, kind="stable")
         fitness, reasons = ranked["best_fitness"], runs["stopped_by"].value_counts(sort=False)
         with np.errstate(all="ignore"):
-            mean, spread = fitness.mean(skipna=False), fitness.std(skipna=False)
+            # From the first value, so that equal values have a spread of exactly 0.
+            mean, spread = fitness.mean(skipna=False), (fitness - fitness.iloc[0]).std(skipna=False)
         rows.append(
             {
                 "configuration": label,

@@ -190,7 +190,7 @@ def _best_trees(results: Results, group: Group) -> style.Plate | None:
         "best-trees",
         "The best trees",
         f"The best tree of a configuration, for at most {_DRAWN_TREES} whose tree is small enough "
-        "to draw. Constants are rounded here; the last table has every tree in full.",
+        "to draw. Constants are rounded here; the stored runs have every tree in full.",
         figure,
     )
 
