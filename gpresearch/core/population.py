@@ -37,10 +37,10 @@ class Genomes(Protocol):
 class Space(Protocol):
     """All the genomes that a problem allows."""
 
-    def random(self, rng: Array, count: int) -> Any:
+    def random(self, rng: Array, count: int) -> Genomes:
         """A first population."""
 
-    def pack(self, individuals: Sequence[Any], fallback: Any = None) -> Any:
+    def pack(self, individuals: Sequence[Any], fallback: Any = None) -> Genomes:
         """Genomes from text or DEAP individuals; a `SettingsError` if one does not belong.
 
         One that is only too large gives way to its slot in `fallback`, if that is given.

@@ -14,7 +14,6 @@ from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import SettingsError
 from gpresearch.schemata.evidence import SCORES, Evidence
 
-DEFAULT_LEVEL = 0.05
 MIN_TRANSITIONS = 30
 # From this many runs on, a single schema is tested by Student's t over the runs.
 MANY_RUNS = 10
