@@ -28,8 +28,6 @@ from gpresearch.selection.sound import AmongTheSound
 
 DEFAULT_REPLAYS = 32
 MAX_SCHEMA_ROWS = 30_000_000
-
-
 MAX_CASE_ERRORS = 2**27
 
 
@@ -174,6 +172,7 @@ class Plan:
             (by_law and each.law) or self._operators[each.role] for each in self.choices
         )
         if self.selection_law is None:
+            # Duels go into our own tournament but in front of any other, so it is no stand-in.
             select = self._operators["selection"]
         select, _ = self._in_full(select)
         # Bound methods are quicker to call than the objects themselves.
