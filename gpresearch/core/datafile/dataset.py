@@ -1,0 +1,144 @@
+"""The numbers of a file, for fitting and for predicting, and notes on what was left out."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gpresearch.core.arrays import Array, Floats
+from gpresearch.core.datafile.files import naming, read_table
+from gpresearch.core.datafile.inputs import choose_inputs
+from gpresearch.core.datafile.table import Column, Table
+from gpresearch.core.datafile.totals import without_unlabelled_total
+from gpresearch.core.datafile.wording import columns_called, counted, listed, quoted
+from gpresearch.core.errors import SettingsError
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The complete rows of a table. `inputs` is rows by features, and every value is finite."""
+
+    inputs: Floats
+    target: Floats
+    features: list[str]
+    target_name: str
+    notes: list[str]
+
+
+def read_dataset(path: Path, target: str, features: Sequence[str] | None = None) -> Dataset:
+    """Read a table to fit to. Without `features`, every usable column but the target is an input.
+
+    Names in the result are spelled as in the file. Raises `SettingsError`, naming the file.
+    """
+    with naming(path):
+        wanted = [target, *(features or [])]
+        table = without_unlabelled_total(read_table(path, wanted))
+        output, *inputs = table.find(wanted)
+        if repeated := [name for name, n in Counter(_names([output, *inputs])).items() if n > 1]:
+            raise SettingsError(
+                f"the target and the features name {columns_called(repeated)} more than once. "
+                "Name each column once."
+            )
+        for column in [output, *inputs]:
+            if not column.is_numeric:
+                raise _not_numbers(column)
+        left_out: list[str] = []
+        if features is None:
+            inputs, left_out = choose_inputs(table, output)
+            if not inputs:
+                raise SettingsError(
+                    f"there is no column of numbers to predict {quoted(output.name)} from.\n"
+                    + (" ".join(left_out[:4]) or "Add a column for each input.")
+                )
+        used = [*inputs, output]
+        remarks = _remarks(used, table)
+        complete = np.ones(len(table.lines), bool)
+        for column in used:
+            complete &= np.isfinite(column.values)
+        gaps = [f"Left out {where}: {why}." for where, why in _gaps(used, table)]
+        if not complete.any():
+            raise SettingsError(f"no row has a number in every column.\n{' '.join(gaps[:3])}")
+        notes = [*table.notes, *left_out, *remarks, *gaps]
+        matrix = _matrix(inputs, complete)
+        return Dataset(matrix, output.values[complete], _names(inputs), output.name, notes)
+
+
+def read_columns(path: Path, names: Sequence[str]) -> tuple[Floats, list[str]]:
+    """The named columns, with a row for each data row and NaN where there is no finite number.
+
+    Also returns notes on those rows. Raises `SettingsError`, naming the file.
+    """
+    with naming(path):
+        table = read_table(path, names)
+        columns = table.find(names)
+        for column in columns:
+            if not column.number_count and (column.stored_as or len(column.texts)):
+                raise _not_numbers(column)
+        notes = [*table.notes, *_remarks(columns, table)]
+        if columns:
+            notes += [f"No result for {where}: {why}." for where, why in _gaps(columns, table)]
+        matrix = _matrix(columns, np.ones(len(table.lines), bool))
+        matrix[np.isinf(matrix)] = np.nan
+        return matrix, notes
+
+
+def _names(columns: list[Column]) -> list[str]:
+    return [column.name for column in columns]
+
+
+def _not_numbers(column: Column) -> SettingsError:
+    return SettingsError(
+        f"column {quoted(column.name)} should hold numbers, but it holds {column.contents()}. "
+        "Put one plain number in each cell, or choose another column."
+    )
+
+
+def _remarks(columns: list[Column], table: Table) -> list[str]:
+    """Notes on how the columns in use were read. A doubt about one of them is an error."""
+    for column in columns:
+        if column.doubt:
+            raise SettingsError(column.doubt)
+    notes = [note for column in columns for note in column.notes]
+    if len(notes) > 5:
+        notes[4:] = [f"There are {counted(len(notes) - 4, 'more note')} like these."]
+    renamed = [column.name for column in columns if column.name != column.heading]
+    if renamed and table.has_header:
+        notes.append(f"Columns with an empty or repeated name are called {listed(renamed)}.")
+    return notes
+
+
+def _gaps(columns: list[Column], table: Table) -> Iterator[tuple[str, str]]:
+    """Which rows lack a number, and why. Each row is given once, under its first reason."""
+    told = table.unaligned.copy()
+    if told.any():
+        yield table.places(told), "the cells do not line up with the header, being too many or few"
+    for reason in ("text", "infinite values", "missing values"):
+        rows, culprits, example = np.zeros(len(told), bool), [], ""
+        for column in columns:
+            found = _rows_with(reason, column) & ~told
+            if found.any():
+                rows |= found
+                culprits.append(column.name)
+                if reason == "text" and not example:
+                    first = int(found[column.text_rows].argmax())
+                    example = f", such as {quoted(column.texts[first].as_py())},"
+        if culprits:
+            yield table.places(rows), f"{reason}{example} in {columns_called(culprits)}"
+            told |= rows
+
+
+def _rows_with(reason: str, column: Column) -> Array:
+    if reason == "text":
+        rows = np.zeros(len(column.values), bool)
+        rows[column.text_rows] = True
+        return rows
+    return np.isinf(column.values) if reason == "infinite values" else np.isnan(column.values)
+
+
+def _matrix(columns: list[Column], rows: Array) -> Floats:
+    matrix = np.empty((np.count_nonzero(rows), len(columns)))
+    for place, column in enumerate(columns):
+        matrix[:, place] = column.values[rows]
+    return matrix
