@@ -111,7 +111,9 @@ NOTED = {
     "header again": (CLEAN.replace("4,52", f"\ufeff{HEADER}\n4,52"), "line 5: the header again"),
     "total": (CLEAN + "Total,3073,1242\n", "line 6: totals"),
     "markdown": (
-        "```\n|" + f"{HEADER}\n--:,--:,--:\n{BODY}".replace(",", "|").replace("\n", "|\n|") + "\n```",
+        "```\n|"
+        + f"{HEADER}\n--:,--:,--:\n{BODY}".replace(",", "|").replace("\n", "|\n|")
+        + "\n```",
         "line 1: above",
     ),
     "pandas index": (FRAME.set_axis([7, 2, 9, 4]).to_csv(), "'column_1': an index"),
@@ -120,15 +122,21 @@ NOTED = {
     "identifier": (FRAME.to_csv(index_label="Sample ID"), "'Sample ID': an index"),
     "row number": (FRAME.to_csv(index_label="#"), "'#': an index"),
     "r": (FRAME.to_csv(sep=" ", index_label=False, quoting=csv.QUOTE_ALL), "'column_1': an index"),
-    "thousands commas": (CLEAN.replace("3000", '"3,000"'), "3,000 in column 'Größe' (line 3) as 3000"),
-    "thousands points": (GERMAN.replace("3000", "3.000"), "as 3000, and others like it, since line 2"),
+    "thousands commas": (
+        CLEAN.replace("3000", '"3,000"'),
+        "3,000 in column 'Größe' (line 3) as 3000",
+    ),
+    "thousands points": (
+        GERMAN.replace("3000", "3.000"),
+        "as 3000, and others like it, since line 2",
+    ),
     "brackets": (CLEAN.replace("-20", "(20)"), "in brackets are read as negative"),
     "text": (FRAME.assign(who=["a, b", "c\nd", "e", "Max"]).to_csv(index=False), "'who': text"),
     "dates": (FRAME.assign(on="31.01.2024").to_csv(index=False), "'on': dates"),
     "day numbers": (FRAME.assign(Date=range(45000, 45004)).to_csv(index=False), "'Date': dates"),
     "constant": (FRAME.assign(g=[9.8, 9.8, NAN, 9.8]).to_csv(index=False), "'g': the same value"),
     "sparse": (FRAME.assign(z=[NAN, 1, NAN, NAN]).to_csv(index=False), "'z': no number in most"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("form", SAME)
@@ -160,6 +168,7 @@ def test_what_is_left_out_is_said(save, form):
         ("x,yy\n1,2\n3,4\n", "no column 'y'. Did you mean 'yy'?"),
         ("Title\n\na;b\n1;2\n3;4\n", "The file has 'a' and 'b'."),
         ("1,2\n3,4\n", "no header"),
+        ('"x,y"\n"1,2"\n"3,4"\n', "in one cell"),
         ("x,y\n1,low\n2,high\n", "holds text, such as 'low'"),
         ("x,y\n1,\n2,NA\n", "holds no values"),
         ("x,y\na,1\nb,2\n", "no column of numbers to predict 'y' from"),
@@ -219,6 +228,21 @@ def test_a_gap_between_aligned_columns_is_not_filled_from_the_right(save):
     assert_array_equal(read_columns(path, ["b"])[0][:, 0], [2, NAN, 8])
 
 
+def test_an_extra_comma_is_seen_beside_an_empty_last_column(save):
+    path = save("x,y,\n1,2,\n1,5,2,\n3,4,\n5,6,\n")
+    assert read_dataset(path, "y").target.tolist() == [2, 4, 6]
+
+
+def test_readings_below_a_limit_are_not_units(save):
+    path = save("a,b,c\n<0.1,<0.2,5\n1,2,3\n4,5,6\n")
+    assert read_columns(path, ["c"])[0].tolist() == [[5], [3], [6]]
+
+
+@pytest.mark.parametrize("name", ["Δt", "Preis €", "±x"])
+def test_short_utf8_is_not_taken_for_windows_1252(save, name):
+    assert read_dataset(save(f"{name},y\n0.5,0\n1.5,7\n"), "y").features == [name]
+
+
 def test_columns_go_before_most_rows_do(save):
     frame = pd.DataFrame({name: np.arange(10.0) for name in "abcy"})
     frame.loc[:3, "a"] = frame.loc[4:6, "b"] = NAN
@@ -265,6 +289,8 @@ def test_a_doubt_about_an_unused_column_is_no_error(save):
 def test_summaries(save):
     rows = "kind,x,y\ngood,1,2\npoor,2,3\ngood,4,5\nfair,3,3\n"
     assert len(read_dataset(save(rows + "Mean,2.5,3.25\nMax,4,5\n"), "y").target) == 4
+    assert len(read_dataset(save("x,y\n1,2\n2,4\n3,6\n4,8\n10,20\n"), "y").target) == 5
+    assert len(read_dataset(save(rows + "Total of all,10,13\n"), "y").target) == 4
     assert len(read_dataset(save(rows + ",10,13\n"), "y").target) == 4
     assert len(read_dataset(save(rows + "average,1,1\ngood,2,2\naverage,7,1\n"), "y").target) == 7
 

@@ -5,9 +5,11 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from statistics import mode
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gpresearch.core.datafile.header import HEAD_ROWS, Header, find_header
 from gpresearch.core.datafile.limits import check_shape
@@ -15,28 +17,29 @@ from gpresearch.core.datafile.names import distinct_names
 from gpresearch.core.datafile.numerals import read_cells
 from gpresearch.core.datafile.separators import settle
 from gpresearch.core.datafile.spelling import is_missing, is_number, is_text
-from gpresearch.core.datafile.table import Format, Row, Sheet, Table
+from gpresearch.core.datafile.table import BETWEEN, Format, Record, Sheet, Table, cells_of
 from gpresearch.core.datafile.wording import places
 from gpresearch.core.errors import SettingsError
 
 _HEAD_CELLS, _BLOCK_CELLS = 20_000, 50_000
 _COMMENT = re.compile(r"#|//|(sources?|notes?|quelle|hinweis) ?:", re.IGNORECASE)
+_PLAIN_NUMBER = re.compile(f"(^|{BETWEEN}) *[+-]?[0-9][0-9.,]*([eE][+-]?[0-9]+)? *($|{BETWEEN})")
 _PROSE = re.compile(r"[*(\[]|.*:|(\S+ ){3}")
 _REMARK = "comments or footnotes"
 
 
 def read_sheet(sheet: Sheet, wanted: Sequence[str]) -> Table:
-    head = _head(sheet.rows)
+    head = _head(sheet.records)
     if not head:
         raise SettingsError("the file is empty. It needs a header and rows of numbers.")
-    stripped = [(line, [cell.strip() for cell in cells]) for line, cells in head]
+    stripped = [(line, cells_of(record)) for line, record in head]
     header = find_header(stripped, sheet, wanted)
     start = len(header.titles) + len(header.rows)
     sieve = _Sieve(header, sheet.format, [cells for _, cells in stripped[start:]])
-    pieces = _gathered(sieve.data(chain(head[start:], sheet.rows)), len(header.headings))
+    pieces = _gathered(sieve.data(chain(head[start:], sheet.records)), len(header.headings))
     lines, names = np.array(sieve.lines, np.int64), distinct_names(header.headings)
     readings = [
-        read_cells(name, heading, pa.chunked_array(cells, pa.string()))
+        read_cells(name, heading, pa.chunked_array(cells, pa.large_string()))
         for name, heading, cells in zip(names, header.headings, pieces, strict=True)
     ]
     columns = [
@@ -49,11 +52,13 @@ def read_sheet(sheet: Sheet, wanted: Sequence[str]) -> Table:
     return Table(columns, lines, unaligned, sheet.format.unit, notes, bool(header.rows))
 
 
-def _head(rows: Iterator[Row]) -> list[Row]:
+def _head(records: Iterator[Record]) -> list[Record]:
     head, size = [], 0
-    for row in islice((row for row in rows if "".join(row[1]).strip()), HEAD_ROWS):
-        head.append(row)
-        size += len(row[1])
+    for line, record in islice((each for each in records if any(cells_of(each[1]))), HEAD_ROWS):
+        head.append((line, record))
+        width = record.count(BETWEEN) + 1
+        check_shape(0, width)
+        size += width
         if size > _HEAD_CELLS and len(head) >= 20:
             break
     return head
@@ -72,31 +77,30 @@ class _Sieve:
         self.left_out["units or labels below the header"] = [line for line, _ in header.rows[1:]]
         self.repeatable = [cells for _, cells in header.rows if any(map(is_text, cells))]
         self.numeric = [place for place in header.numeric_columns if place < self.width]
+        self.last_numeric = max(self.numeric, default=0)
+        self.usual_length = max(self.width, mode(map(len, sample or [header.headings])))
         # Labels such as "#12" or "#ff0000" fill a whole column; comments do not.
         marked = [each for each in sample if _COMMENT.match(each[0]) and len(each) == self.width]
         self.has_comments = 2 * len(marked) <= len(sample)
 
-    def data(self, rows: Iterable[Row]) -> Iterator[list[str]]:
-        width, last_numeric = self.width, max(self.numeric, default=0)
-        first_headings = {cells[0] for cells in self.repeatable}
-        for line, cells in rows:
+    def data(self, records: Iterable[Record]) -> Iterator[str]:
+        like_header = tuple(cells[0] or BETWEEN for cells in self.repeatable)
+        for line, record in records:
             plainly_data = (
-                len(cells) == width
-                and cells[last_numeric][-1:].isdigit()
-                and cells[0] not in first_headings
-                and not _COMMENT.match(cells[0])
-                and not cells[last_numeric][0].isalpha()
+                record.count(BETWEEN) == self.width - 1
+                and _PLAIN_NUMBER.search(record)
+                and not (_COMMENT.match(record) or record.startswith(like_header))
             )
             if not plainly_data:
-                cells = [cell.strip() for cell in cells]
+                cells = cells_of(record)
                 if not any(cells):
                     continue
                 if reason := self._why_not_data(line, cells):
                     self.left_out[reason].append(line)
                     continue
-                cells = self._fitted(line, cells)
+                record = BETWEEN.join(self._fitted(line, cells))
             self.lines.append(line)
-            yield cells
+            yield record
 
     def _why_not_data(self, line: int, cells: list[str]) -> str:
         # Files joined end to end keep their byte-order marks.
@@ -134,15 +138,23 @@ class _Sieve:
 
     def _fitted(self, line: int, cells: list[str]) -> list[str]:
         """A row of the header's width. Cells that may have shifted are not trusted."""
-        lacking = self.width - len(cells)
         if self.format is not Format.TYPED:
-            lacks_number = lacking > 0 and len(cells) <= max(self.numeric, default=0)
-            if any(cells[self.width :]) or (lacks_number and self.format is Format.SPACES):
+            if self._has_shifted(cells):
                 self.unaligned.append(line)
                 return [""] * self.width
-            if lacks_number:
+            if len(cells) <= self.last_numeric:
                 self.short.append(line)
-        return cells[: self.width] + [""] * lacking
+        return cells[: self.width] + [""] * (self.width - len(cells))
+
+    def _has_shifted(self, cells: list[str]) -> bool:
+        if self.format is Format.SPACES and len(cells) < self.width:
+            lacks_last = len(cells) <= self.last_numeric
+            return lacks_last or is_text(cells[self.last_numeric])
+        # An extra separator may push a number into an empty last column rather than past it.
+        pushed = len(cells) > self.usual_length and any(
+            map(is_number, cells[self.last_numeric + 1 :])
+        )
+        return pushed or any(cells[self.width :])
 
     def notes(self) -> Iterator[str]:
         unit = self.format.unit
@@ -156,16 +168,15 @@ class _Sieve:
             yield f"There are too few cells on {where}, so the last columns count as missing there."
 
 
-def _gathered(rows: Iterator[list[str]], width: int) -> list[list[pa.Array]]:
-    """Each column as Arrow arrays, a block at a time, so that few cells are Python objects."""
+def _gathered(records: Iterator[str], width: int) -> list[list[pa.Array]]:
+    """Each column, as an Arrow array for each block of rows."""
     pieces: list[list[pa.Array]] = [[] for _ in range(width)]
     count = 0
-    while block := list(islice(rows, max(100, _BLOCK_CELLS // width))):
+    while block := list(islice(records, max(200, _BLOCK_CELLS // width))):
         count += len(block)
         check_shape(count, width)
-        cells = pa.array(block, pa.list_(pa.string())).flatten()
-        by_column = np.arange(len(cells)).reshape(-1, width).T.ravel()
-        cells = cells.take(by_column)
+        cells = pc.split_pattern(pa.array(block, pa.large_string()), BETWEEN).flatten()
+        cells = cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel())
         for place, column in enumerate(pieces):
             column.append(cells.slice(place * len(block), len(block)))
     return pieces

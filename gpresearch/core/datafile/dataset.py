@@ -15,6 +15,8 @@ from gpresearch.core.datafile.totals import without_unlabelled_total
 from gpresearch.core.datafile.wording import columns_called, counted, listed, quoted
 from gpresearch.core.errors import SettingsError
 
+_BLOCK_ROWS = 4096
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -138,7 +140,11 @@ def _rows_with(reason: str, column: Column) -> Array:
 
 
 def _matrix(columns: list[Column], rows: Array) -> Floats:
-    matrix = np.empty((np.count_nonzero(rows), len(columns)))
-    for place, column in enumerate(columns):
-        matrix[:, place] = column.values[rows]
+    chosen = np.flatnonzero(rows)
+    matrix = np.empty((len(chosen), len(columns)))
+    # In blocks that stay in the cache, as each column is written with a stride.
+    for start in range(0, len(chosen), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        for place, column in enumerate(columns):
+            matrix[block, place] = column.values[chosen[block]]
     return matrix

@@ -1,17 +1,17 @@
 """Text as rows of cells, split at whichever separator makes a table of it."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from contextlib import suppress
+from itertools import chain, islice
 from typing import NamedTuple
 
-from gpresearch.core.datafile.limits import MAX_COLUMNS, check_shape
+from gpresearch.core.datafile.limits import MAX_COLUMNS
 from gpresearch.core.datafile.names import folded
 from gpresearch.core.datafile.spelling import is_number, is_text
-from gpresearch.core.datafile.table import Format, Row, Sheet
+from gpresearch.core.datafile.table import BETWEEN, Format, Record, Sheet, cells_of
 from gpresearch.core.errors import SettingsError
 
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -27,16 +27,16 @@ class Dialect(NamedTuple):
 
 def _single_spaced(line: str) -> str:
     # In "# x y", as NumPy writes a header, the "#" is no column.
-    return re.sub(r"^# +", "#", line.strip().replace("\t", " ")) + "\n"
+    return re.sub("^# ", "#", re.sub("[ \t]+", " ", line.strip()))
 
 
 def _gaps_as_tabs(line: str) -> str:
-    return re.sub(r"\s{2,}", "\t", line.strip()) + "\n"
+    return re.sub(r"\s{2,}", "\t", line.strip())
 
 
 def _lone_cell(line: str) -> str:
     # This is how pandas tells a missing value from an empty line.
-    return "NA\n" if line.strip() == '""' else line
+    return "NA" if line.strip() == '""' else line
 
 
 _SEPARATED = [
@@ -45,7 +45,7 @@ _SEPARATED = [
     Dialect(",", Format.COMMAS),
     Dialect("|", Format.OTHER_SEPARATOR),
 ]
-_ONE_COLUMN = Dialect("\x1f", Format.ONE_COLUMN, _lone_cell)
+_ONE_COLUMN = Dialect(BETWEEN, Format.ONE_COLUMN, _lone_cell)
 _ALIGNED = [
     Dialect(" ", Format.SPACES, _single_spaced),
     Dialect("\t", Format.SPACES, _gaps_as_tabs),
@@ -67,16 +67,19 @@ def split_text(text: str, wanted: Sequence[str]) -> Sheet:
         dialects = [*_SEPARATED, _ONE_COLUMN, *_ALIGNED]
         dialect = max(dialects, key=lambda each: _merit(each, sample, keys))
     quoted = 2 * sum(line.startswith('"') for line in sample) > len(sample)
-    return Sheet(_rows(lines, dialect, first_line), dialect.format, quotes_first_cells=quoted)
+    return Sheet(_records(lines, dialect, first_line), dialect.format, quotes_first_cells=quoted)
 
 
 def _lines(text: str) -> Iterator[str]:
-    # In pieces, because StringIO would copy the whole text at four bytes a character.
+    """In pieces, so as not to copy the whole text. `splitlines` would also break at form feeds."""
     start = 0
     while start < len(text):
-        line_end = _LINE_END.search(text, start + 2**18)
+        line_end = _LINE_END.search(text, start + 2**16)
         end = line_end.end() if line_end else len(text)
-        yield from io.StringIO(text[start:end], newline=None)
+        piece = text[start:end]
+        if "\r" in piece:
+            piece = piece.replace("\r\n", "\n").replace("\r", "\n")
+        yield from piece.removesuffix("\n").split("\n")
         start = end
 
 
@@ -90,18 +93,14 @@ def _sample(text: str) -> list[str]:
     return sample
 
 
-def _reader(lines: Iterable[str], dialect: Dialect) -> Iterator[list[str]]:
-    prepared = map(dialect.prepare, lines) if dialect.prepare else lines
-    return csv.reader(prepared, delimiter=dialect.separator, skipinitialspace=True)
-
-
 def _merit(dialect: Dialect, sample: list[str], wanted: set[str]) -> tuple[int, ...]:
     """Best is to find the wanted names, then a header as wide as the data, then clean numbers."""
     separated = dialect in _SEPARATED
-    try:
-        rows = [[cell.strip() for cell in cells] for cells in _reader(sample, dialect)]
-    except csv.Error:
-        return (-1,)
+    rows = []
+    # A quote left open is reported later, and must not count against the right separator.
+    with suppress(SettingsError):
+        for _, record in _records(sample, dialect):
+            rows.append(cells_of(record))
     if separated and all(len(cells) < 2 for cells in rows):
         return (-1,)
     numbers = [[cell for cell in cells if is_number(cell)] for cells in rows]
@@ -130,31 +129,34 @@ def _keys(cells: list[str]) -> Iterator[str]:
     return (folded(each) for cell in cells for each in {cell, cell.lstrip("#")})
 
 
-def _rows(lines: Iterable[str], dialect: Dialect, first_line: int) -> Iterator[Row]:
-    reader = _reader(lines, dialect)
-    line, width = first_line, 0
+def _records(lines: Iterable[str], dialect: Dialect, first_line: int = 1) -> Iterator[Record]:
+    separator = dialect.separator
+    numbered = enumerate(map(dialect.prepare, lines) if dialect.prepare else lines, first_line)
+    above = ""
+    for number, line in numbered:
+        if '"' in line:
+            record = _unquoted(number, line, numbered, separator)
+            if "\n" in record and _swallows_rows(record, separator, above.count(BETWEEN) + 1):
+                raise _open_quote(number)
+        else:
+            record = line.replace(separator, BETWEEN)
+        yield number, record
+        above = record or above
+
+
+def _unquoted(number: int, line: str, following: Iterator[tuple[int, str]], separator: str) -> str:
+    """A quoted cell may go on in the `following` lines, which are then used up."""
+    lines = chain([line + "\n"], (text + "\n" for _, text in following))
     try:
-        for cells in reader:
-            following = first_line + reader.line_num  # type: ignore[attr-defined]
-            if following > line + 1 and _swallows_rows(cells, dialect.separator, width):
-                raise _open_quote(line)
-            if len(cells) > width:
-                width = len(cells)
-                check_shape(0, width)
-            yield line, cells
-            line = following
-    except csv.Error:
-        raise SettingsError(
-            f"line {line} has a cell of more than {csv.field_size_limit():,} characters. "
-            'Look there for a quotation mark (") that is not closed.'
-        ) from None
+        return BETWEEN.join(next(csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+    except csv.Error:  # The cell has grown past the library's limit.
+        raise _open_quote(number) from None
 
 
-def _swallows_rows(cells: list[str], separator: str, width: int) -> bool:
+def _swallows_rows(record: str, separator: str, width: int) -> bool:
     """Whether a row of several lines is really several rows, and not a cell with line breaks."""
-    lines = separator.join(cells).split("\n")
-    pieces = (line.split(separator) for line in lines)
-    return sum(len(each) >= width and any(map(is_number, each)) for each in pieces) > 1
+    rows = map(cells_of, record.replace(separator, BETWEEN).split("\n"))
+    return sum(len(cells) >= width and any(map(is_number, cells)) for cells in rows) > 1
 
 
 def _open_quote(line: int) -> SettingsError:

@@ -1,5 +1,6 @@
 """Finding the row of column names among titles, units and data."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +8,13 @@ from typing import NamedTuple
 
 from gpresearch.core.datafile.names import UNNAMED_PREFIX, folded, tidy_name
 from gpresearch.core.datafile.spelling import is_number, is_text
-from gpresearch.core.datafile.table import Format, Row, Sheet
+from gpresearch.core.datafile.table import Format, Sheet
 from gpresearch.core.errors import SettingsError
 
 HEAD_ROWS = 1000
+_ROUGH = re.compile(r"([<>≤≥~≈]=?|[a-z]+[. ]) *[-+]?[0-9]")
+
+Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ def find_header(head: list[Row], sheet: Sheet, wanted: Sequence[str]) -> Header:
         return Header(head[:start], [], [""] * width, numeric)
     end = position + 1
     while end < len(head) and tallies[end].texts > tallies[end].numbers:
-        if not _is_units(head[end][1], head[position][1], numeric):
+        if not _is_units(head[end][1], numeric):
             break
         end += 1
     data = [cells for _, cells in head[end:] if any(map(is_number, cells))]
@@ -114,11 +118,10 @@ def _names_position(
     return first_data if numbered_by_pandas and not by_position else None
 
 
-def _is_units(cells: list[str], names: list[str], numeric: list[int]) -> bool:
-    """With one column of numbers, a cell such as "<5" is more likely data than a unit."""
-    if len(numeric) > 1 or cells == names:
-        return True
-    return cells[numeric[0]][0] in "([" or not any(map(str.isdigit, cells[numeric[0]]))
+def _is_units(cells: list[str], numeric: list[int]) -> bool:
+    """A unit may be "1", but no other number, nor a reading such as "<0.1" or "ca. 5"."""
+    filled = [cells[place] for place in numeric if place < len(cells)]
+    return not any(cell != "1" and (is_number(cell) or _ROUGH.match(cell)) for cell in filled)
 
 
 def _headings(names: Row, data: list[list[str]], sheet: Sheet) -> list[str]:

@@ -58,12 +58,12 @@ def _labels_rows(column: Column, numbers: Floats, table: Table) -> bool:
     heading = column.heading
     if heading.startswith("__index_level_"):
         return True
+    # Such as a refractive index, or the drain current Id.
     if (numbers != np.rint(numbers)).any():
         return False
     if not heading:
         return table.has_header and column is table.columns[0]
     if _MADE_UP_HEADING.fullmatch(heading) or _IDENTIFIER.fullmatch(heading):
-        # "Id" is also a drain current and "ID" an inner diameter, but hardly in whole numbers.
         return True
     if _INDEX.fullmatch(heading):
         return len(np.unique(numbers)) == len(numbers)

@@ -34,16 +34,16 @@ class Reading:
 
 
 def read_cells(name: str, heading: str, cells: pa.ChunkedArray) -> Reading:
-    cells = pc.utf8_trim_whitespace(cells.cast(pa.large_string()).combine_chunks())
+    cells = pc.utf8_trim_whitespace(cells.combine_chunks())
     cells = _blanked(cells, _mask(pc.is_in(cells, _COMMON_MISSING)))
     try:
         values = _floats(cells)
     except pa.ArrowInvalid:
         return _read_mixed(name, heading, cells)
-    # All are numbers without commas, and one that is not like 1.234 settles them all.
-    pointed = np.flatnonzero(_mask(pc.match_substring(cells, ".")))
-    for rows in (pointed[:100], pointed):
-        telling = rows[~_matches(cells.take(rows), spelling.WITH_COMMA)]
+    # No cell has a comma, so one decimal unlike 1.234 settles all. It is seldom far down.
+    for searched in (cells[:100], cells):
+        pointed = np.flatnonzero(_mask(pc.match_substring(searched, ".")))
+        telling = pointed[~_matches(cells.take(pointed), spelling.WITH_COMMA)]
         if len(telling):
             return Reading(Column(name, heading, values), {}, {".": _cell(cells, telling[0])})
     return Reading(Column(name, heading, values), {".": pointed} if len(pointed) else {})

@@ -13,8 +13,13 @@ from gpresearch.core.datafile.spelling import DATE_OR_TIME
 from gpresearch.core.datafile.wording import places, quoted
 from gpresearch.core.errors import SettingsError
 
-# The line on which a row starts, and its cells.
-Row = tuple[int, list[str]]
+# A row's first line, and its cells joined by BETWEEN. A string for each cell would double the time.
+Record = tuple[int, str]
+BETWEEN = "\x1f"
+
+
+def cells_of(record: str) -> list[str]:
+    return [cell.strip() for cell in record.replace("\0", "").split(BETWEEN)]
 
 
 class Format(Enum):
@@ -35,7 +40,7 @@ class Format(Enum):
 class Sheet:
     """Rows of cells, titles and footnotes included. They can be gone through once."""
 
-    rows: Iterator[Row]
+    records: Iterator[Record]
     format: Format
     notes: list[str] = field(default_factory=list)
     quotes_first_cells: bool = False

@@ -49,10 +49,20 @@ def _closing_summary(column: Column, count: int) -> Array:
 def without_unlabelled_total(table: Table) -> Table:
     """Without a last row in which two numbers or more, and all it has, are their columns' sums."""
     rows = np.zeros(len(table.lines), bool)
-    if len(rows) > 4:
+    # In a short table, such as one of 1, 2, 3, 4 and 10, the sums alone may be chance.
+    if len(rows) > (3 if any(map(_ends_unlike_data, table.columns)) else 8):
         filled = [each.values for each in table.columns if np.nan_to_num(each.values[-1])]
         rows[-1] = len(filled) > 1 and all(map(_ends_in_sum, filled))
     return table.without(rows, "the sums of the rows above")
+
+
+def _ends_unlike_data(column: Column) -> bool:
+    """Whether the last cell speaks of a total, or is empty where no other is."""
+    last = len(column.values) - 1
+    if last in column.text_rows[-1:]:
+        return bool(re.search(rf"\b({_TOTAL})\b", column.texts[-1].as_py(), re.IGNORECASE))
+    filled = column.number_count + len(column.texts)
+    return filled == last and bool(np.isnan(column.values[last]))
 
 
 def _ends_in_sum(values: Floats) -> bool:

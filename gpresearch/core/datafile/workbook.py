@@ -13,7 +13,7 @@ from gpresearch.core.datafile.header import HEAD_ROWS
 from gpresearch.core.datafile.limits import MAX_UNPACKED_BYTES, check_bytes
 from gpresearch.core.datafile.names import folded
 from gpresearch.core.datafile.spelling import is_number
-from gpresearch.core.datafile.table import Format, Row, Sheet
+from gpresearch.core.datafile.table import BETWEEN, Format, Record, Sheet, cells_of
 from gpresearch.core.datafile.wording import listed, quoted
 from gpresearch.core.errors import SettingsError
 
@@ -74,14 +74,14 @@ def _reporting_damage() -> Iterator[None]:
         ) from None
 
 
-def _best_sheet(sheets: dict[str, Iterator[Row]], wanted: set[str]) -> Sheet:
+def _best_sheet(sheets: dict[str, Iterator[Record]], wanted: set[str]) -> Sheet:
     heads = {title: list(islice(rows, HEAD_ROWS)) for title, rows in sheets.items()}
     filled = [title for title, head in heads.items() if head]
     if not filled:
         raise SettingsError("the workbook has no visible sheet with anything on it.")
 
     def merit(title: str) -> tuple[int, bool]:
-        rows = [cells for _, cells in heads[title]]
+        rows = [cells_of(record) for _, record in heads[title]]
         named = max(len(wanted.intersection(map(folded, cells))) for cells in rows)
         # A sheet that explains the columns names them too, but has few numbers.
         return named, 2 * sum(any(map(is_number, cells)) for cells in rows) >= len(rows)
@@ -92,7 +92,7 @@ def _best_sheet(sheets: dict[str, Iterator[Row]], wanted: set[str]) -> Sheet:
     return Sheet(chain(heads[best], sheets[best]), Format.TYPED, notes)
 
 
-def _rows(book: Any, title: str) -> Iterator[Row]:
+def _rows(book: Any, title: str) -> Iterator[Record]:
     """The rows that hold anything. Formulas and their results take a pass over the file each."""
     with _reporting_damage():
         results: Iterator[tuple[int, Any]] | None = None
@@ -106,7 +106,7 @@ def _rows(book: Any, title: str) -> Iterator[Row]:
             while values and values[-1] is None:
                 values.pop()
             if values:
-                yield number, ["" if value is None else str(value) for value in values]
+                yield number, BETWEEN.join("" if value is None else str(value) for value in values)
 
 
 def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
