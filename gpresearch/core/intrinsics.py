@@ -120,11 +120,34 @@ def call_at(_typing: Any, address: Any, first: Any, second: Any, third: Any) -> 
 
 
 @intrinsic
-def squared_distance(_typing: Any, left: Any, right: Any, groups: Any) -> Any:
-    """The sum of squared differences of the floats at two addresses, in groups of 32.
+def floats_at(_typing: Any, address: Any) -> Any:
+    """An address as a pointer to floats, which can be indexed."""
 
-    A vector sum in a fixed order: fast-math would let the order depend on the processor.
-    """
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], _FLOAT.as_pointer())
+
+    return types.CPointer(types.float64)(types.int64), emit
+
+
+@intrinsic
+def squared_distance(_typing: Any, left: Any, right: Any, groups: Any) -> Any:
+    """The sum of squared differences of the floats at two addresses, in groups of 32."""
+
+    def term(builder: Any, one: Any, other: Any) -> Any:
+        gap = builder.fsub(one, other)
+        return builder.fmul(gap, gap)
+
+    return types.float64(*[types.int64] * 3), _vector_sum(term)
+
+
+@intrinsic
+def dot(_typing: Any, left: Any, right: Any, groups: Any) -> Any:
+    """The sum of products of the floats at two addresses, in groups of 32."""
+    return types.float64(*[types.int64] * 3), _vector_sum(ir.IRBuilder.fmul)
+
+
+def _vector_sum(term: Any) -> Any:
+    """A sum in a fixed order: fast-math would let the order depend on the processor."""
 
     def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         vector, lane = ir.VectorType(_FLOAT, 32), ir.IntType(32)
@@ -137,8 +160,7 @@ def squared_distance(_typing: Any, left: Any, right: Any, groups: Any) -> Any:
                 )
                 for each in args[:2]
             )
-            gap = builder.fsub(one, other)
-            builder.store(builder.fadd(builder.load(sums), builder.fmul(gap, gap)), sums)
+            builder.store(builder.fadd(builder.load(sums), term(builder, one, other)), sums)
         total = builder.load(sums)
         for half in (16, 8, 4, 2, 1):
             low, high = (
@@ -150,4 +172,4 @@ def squared_distance(_typing: Any, left: Any, right: Any, groups: Any) -> Any:
             total = builder.fadd(low, high)
         return builder.extract_element(total, lane(0))
 
-    return types.float64(*[types.int64] * 3), emit
+    return emit

@@ -33,7 +33,7 @@ def _cache_folder() -> str | None:
         source = path.read_bytes()
         if (
             b"core.jit import" in source
-            or b"@primitive" in source
+            or b"primitives.base import" in source
             or b"import numba" in source
             or b"from numba" in source
         ):
@@ -85,7 +85,15 @@ def inline(function: F) -> F:
 
     Reference counting is off inside it, which would otherwise cost more than a small helper.
     """
-    return cast(F, numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function))
+    options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False, **_OPTIONS}
+    return cast(F, numba.njit(**options)(function))
+
+
+def routine(function: F) -> F:
+    """Like `inline`, for a larger helper with many callers, which is compiled only once."""
+    # Left unsaid, forceinline would be inherited from a caller.
+    options = {"forceinline": False, "no_cpython_wrapper": True, "_nrt": False, **_OPTIONS}
+    return cast(F, numba.njit(**options)(function))
 
 
 class _Compiling(event.Listener):

@@ -1,8 +1,8 @@
 """A scored population, and what the loop needs from any kind of genome."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -83,6 +83,19 @@ class Lineage:
 
     parents: Population
     chosen: Ints
+
+
+class Learned(NamedTuple):
+    """Children as their own learning has left them, slot for slot."""
+
+    genomes: Any
+    fitness: Floats
+    score: Floats
+    calls: int
+
+
+Learner = Callable[[Array, Any, Lineage | None], Learned]
+"""Takes the generator of fitness, the children and their lineage. It serves one run."""
 
 
 def score_of(fitness: Floats, minimize: bool) -> Floats:

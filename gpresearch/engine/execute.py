@@ -30,8 +30,9 @@ def execute(
     trace: bool = False,
 ) -> Run:
     """One run. `initial` is a packed first population; by default it is drawn from the seed."""
-    algorithm, toolbox = plan.algorithm, plan.toolbox()
     state = State(stream(seed, "breeding"), Budget(stream(seed, "fitness")), clock())
+    state.learner = plan.problem.learner(plan.kind.space)
+    algorithm, toolbox = plan.algorithm, plan.toolbox(learner=state.learner)
     history, champions = History(), Champions(algorithm.hall_of_fame)
     chances = plan.selection_law and _once_a_generation(plan.selection_law.chances)
     profile, tracker = plan.kind.profile(plan.tracking, chances), _tracker(plan, seed, chances)

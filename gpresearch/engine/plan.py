@@ -11,6 +11,7 @@ from typing import Any
 from deap.base import Toolbox
 
 from gpresearch.core.errors import SettingsError
+from gpresearch.core.population import Learner
 from gpresearch.core.settings import at_key
 from gpresearch.core.usercode import with_paths
 from gpresearch.core.userfiles import load_file
@@ -162,7 +163,7 @@ class Plan:
         sums = bool(self.replays or self.tracking.track)
         return self.kind.theory(panel, self.variations, universal, sums)
 
-    def toolbox(self, by_law: bool = False) -> Toolbox:
+    def toolbox(self, by_law: bool = False, learner: Learner | None = None) -> Toolbox:
         """The steps of the loop.
 
         With `by_law`, an operator that has a law gives way to our own operator of that law, so
@@ -181,10 +182,13 @@ class Plan:
         toolbox.register("mate", mate.__call__, chance=self.variations.crossover_chance)
         toolbox.register("mutate", mutate.__call__, chance=self.variations.mutation_chance)
         toolbox.register("breed", loop.breed, toolbox, self.algorithm.children)
-        toolbox.register(
-            "evaluate",
-            steps.Evaluation(self.problem, self.control, self._needs == "cases").__call__,
+        by_case = self._needs == "cases"
+        evaluate = (
+            steps.Learning(self.problem, learner, self.control, by_case)
+            if learner
+            else steps.Evaluation(self.problem, self.control, by_case)
         )
+        toolbox.register("evaluate", evaluate.__call__)
         toolbox.register(
             "survive", steps.replace_parents, self.algorithm.elites, self.control.admission()
         )

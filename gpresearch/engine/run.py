@@ -44,7 +44,7 @@ class Run:
         self.genomes, self.fitness = state.population.genomes, state.population.fitness
         self.best_fitness, self.last_generation = state.best_fitness, state.generation
         self.evaluations, self.fitness_calls = state.evaluations, state.budget.fitness_calls
-        self.seconds = state.seconds
+        self.seconds, self.learner = state.seconds, state.learner
         self.plan, self._champions = plan, champions
         self.tables = {
             name: {"run": Labels.constant(run_id, row_count(table)), **table}

@@ -7,7 +7,7 @@ import numpy as np
 
 from gpresearch.core.arrays import Floats
 from gpresearch.core.jit import clock, lean_kernel
-from gpresearch.core.population import Population
+from gpresearch.core.population import Learner, Population
 from gpresearch.core.rng import Rng
 from gpresearch.engine.settings import Stop
 
@@ -29,6 +29,7 @@ class State:
     budget: Budget
     started: float
     population: Population = field(init=False)
+    learner: Learner | None = None
     generation: int = -1
     best_fitness: float = math.nan
     """The best ever seen."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gpresearch.core.arrays import Array, Floats
-from gpresearch.core.population import Lineage, Population, score_of
+from gpresearch.core.population import Learner, Lineage, Population, score_of
 from gpresearch.core.rng import Rng, seed_globals
 from gpresearch.engine.state import Budget
 from gpresearch.problems import Problem
@@ -57,6 +57,25 @@ class Evaluation:
             errors[slots] = self._problem.case_errors(some)
         budget.fitness_calls += len(slots)
         return fitness, errors
+
+
+class Learning:
+    """Scoring for a problem that improves its children as it scores them."""
+
+    def __init__(
+        self, problem: Problem, learner: Learner, control: BloatControl, by_case: bool
+    ) -> None:
+        self._problem, self._learner, self._dooms = problem, learner, control.dooms
+        self._by_case = by_case
+
+    def __call__(self, budget: Budget, genomes: Any, lineage: Lineage | None = None) -> Population:
+        genomes, fitness, score, calls = self._learner(budget.rng, genomes, lineage)
+        if (doomed := self._dooms(budget.rng, genomes)) is not None:
+            fitness[doomed], score[doomed] = np.nan, -np.inf
+        budget.evaluations += len(fitness)
+        budget.fitness_calls += calls
+        errors = self._problem.case_errors(genomes) if self._by_case else None
+        return Population(genomes, fitness, score, errors)
 
 
 def replace_parents(

@@ -51,7 +51,7 @@ class TreeKind:
     def __init__(self, problem: TreeProblem, algorithm: Algorithm) -> None:
         # Pareto's survival would bend a selection that the user chose, or a study of bias.
         plain = algorithm.selection is not None or isinstance(problem, Flat)
-        defaults = DEFAULTS | {"bloat_control": "none" if plain else "pareto"}
+        defaults = DEFAULTS | problem.defaults | {"bloat_control": "none" if plain else "pareto"}
         self._problem, self.algorithm = problem, algorithm.with_defaults(defaults)
         self.make_individual = partial(Tree.of, problem.grammar)
         limits = Limits(self.algorithm.max_size or 1, self.algorithm.max_depth or 0)

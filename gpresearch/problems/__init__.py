@@ -9,6 +9,7 @@ from gpresearch.problems.nk import NK
 from gpresearch.problems.ones import LeadingOnes, OneMax
 from gpresearch.problems.programs import Flat, Program, TreeProblem
 from gpresearch.problems.regression import Regression
+from gpresearch.problems.symbolic import SymbolicRegression
 
 __all__ = [
     "NK",
@@ -25,6 +26,7 @@ __all__ = [
     "Program",
     "Regression",
     "RoyalRoad",
+    "SymbolicRegression",
     "Trap",
     "TreeProblem",
 ]

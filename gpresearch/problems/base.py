@@ -9,7 +9,7 @@ from pydantic import Field
 
 from gpresearch.bits import BitSpace
 from gpresearch.core.arrays import Floats
-from gpresearch.core.population import Space
+from gpresearch.core.population import Learner, Space
 from gpresearch.core.registry import Part, Registry
 from gpresearch.core.settings import Count
 
@@ -57,6 +57,15 @@ class Problem(Part):
     def test_fitness(self, genomes: Any) -> Floats | None:
         """The fitness on cases that selection never saw, where there are any."""
         return None
+
+    def learner(self, space: Any) -> Learner | None:
+        """A new one, if scoring also improves the children, which keep what they gain."""
+        return None
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """Keys of `[algorithm]` that suit this problem better than the usual ones."""
+        return {}
 
     @property
     def reuses_scores(self) -> bool:

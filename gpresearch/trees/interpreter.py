@@ -31,11 +31,12 @@ class Interpreter:
     """Evaluates the trees of one grammar. Inputs are rows by variables."""
 
     def __init__(self, grammar: Grammar, packed: bool = False) -> None:
-        self._packed, self._callbacks = packed, Callbacks(packed)
-        self._code = np.zeros((len(grammar.symbols), 3), np.int64)
+        self._packed, self.callbacks = packed, Callbacks(packed)
+        self.code = np.zeros((len(grammar.symbols), 3), np.int64)
+        """For each symbol: its arity, the address of its loop, and its column or -1."""
         self.modes: dict[str, str] = {}
         """For each function, whether it runs `compiled` or as `python`."""
-        for row, symbol in zip(self._code, grammar.symbols, strict=True):
+        for row, symbol in zip(self.code, grammar.symbols, strict=True):
             row[_ARITY], row[_COLUMN] = len(symbol.arguments), symbol.column
             if symbol.arguments:
                 ours = grammar.compiled_as(symbol, packed)
@@ -45,7 +46,7 @@ class Interpreter:
                     )
                 self.modes[symbol.name] = "compiled" if ours else "python"
                 block = ours and (ours.compiled_gate if packed else ours.compiled)
-                row[_ADDRESS] = block.address if block else self._callbacks.address_for(symbol)
+                row[_ADDRESS] = block.address if block else self.callbacks.address_for(symbol)
             elif symbol.column < 0 and not (symbol.number_type or is_number(symbol.meaning)):
                 raise SettingsError(
                     f"terminal {symbol.name} is not a number, so these trees cannot be run on "
@@ -67,20 +68,20 @@ class Interpreter:
     def _run(self, trees: Trees, inputs: Floats, target: Floats, mode: int, out: Floats) -> None:
         if not (len(trees) and len(inputs)):
             return
-        block = _ROWS_FOR_PYTHON if self._callbacks.in_use else _ROWS_IN_A_BLOCK
+        block = _ROWS_FOR_PYTHON if self.callbacks.in_use else _ROWS_IN_A_BLOCK
         block = min(block, -(-len(inputs) // _GROUP) * _GROUP)
         # Not a power of two, or all blocks would compete for the same lines of the cache.
         stride = block + 8
-        levels = int(trees.depths.max()) * max(int(self._code[:, _ARITY].max()) - 1, 0) + 1
+        levels = int(trees.depths.max()) * max(int(self.code[:, _ARITY].max()) - 1, 0) + 1
         levels = min(levels, int(trees.sizes.max()))
         memory = np.empty((inputs.shape[1] + 1 + 2 * levels) * stride + 8)
         work = memory[-memory.ctypes.data % 64 // 8 :]
         stack = np.empty(levels, np.int64)
-        with self._callbacks:
+        with self.callbacks:
             _interpret(
                 trees.nodes,
                 trees.starts,
-                self._code,
+                self.code,
                 self._packed,
                 _read_only(inputs),
                 _read_only(target),

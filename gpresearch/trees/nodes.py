@@ -76,8 +76,12 @@ class Trees:
     def head(self, count: int) -> "Trees":
         return self.like(self.nodes, self.starts[: count + 1])
 
-    def joined(self, others: "Trees") -> "Trees":
-        return self.picked(np.arange(len(self) + len(others)), others)
+    def joined(self, *others: "Trees") -> "Trees":
+        everyone = (self, *others)
+        starts = np.cumsum(np.concatenate([[0], *(each.sizes for each in everyone)]))
+        # As plain bytes, for NumPy is slow to join records.
+        nodes = np.concatenate([each.nodes[: each.starts[-1]].view(np.uint8) for each in everyone])
+        return self.like(nodes.view(NODE), starts)
 
     def differs(self, others: "Trees", indices: Ints) -> Array:
         differs = np.empty(len(self), np.bool_)

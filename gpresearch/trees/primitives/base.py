@@ -27,6 +27,8 @@ class Primitive:
     """Functions that do the same, by which it is recognised in a DEAP primitive set."""
     gate: Block | None = None
     """The same on truth values packed 64 to a word."""
+    slopes: dict[int, Block | None] = field(default_factory=dict)
+    """The derivative by each argument, where it has one; None if that is 1."""
 
     @cached_property
     def compiled(self) -> Any:
@@ -35,6 +37,10 @@ class Primitive:
     @cached_property
     def compiled_gate(self) -> Any:
         return self.gate and block_function(self.gate, packed=True)
+
+    @cached_property
+    def compiled_slopes(self) -> dict[int, Any]:
+        return {at: each and block_function(each, False) for at, each in self.slopes.items()}
 
     def __call__(self, *arguments: Any) -> Any:
         """Apply it to numbers or arrays, as a tree compiled by DEAP does."""
@@ -77,6 +83,19 @@ def primitive(
 def gate(name: str) -> Callable[[Block], Block]:
     def register(block: Block) -> Block:
         PRIMITIVES[name].gate = block
+        return block
+
+    return register
+
+
+def slope(name: str, argument: int = 0) -> Callable[[Block], Block]:
+    """Register one step of the chain rule.
+
+    The loop gets the derivative by the primitive's value, that value, and then the arguments.
+    """
+
+    def register(block: Block) -> Block:
+        PRIMITIVES[name].slopes[argument] = block
         return block
 
     return register

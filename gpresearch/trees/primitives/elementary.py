@@ -1,4 +1,4 @@
-"""exp, log, sin, cos and tanh as polynomials, within a few units in the last place.
+"""The elementary functions as polynomials, within a few units in the last place.
 
 The C library's versions cannot be vectorised, and differ from one system to the next.
 """
@@ -22,6 +22,7 @@ _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 # Taylor coefficients, the highest first.
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, 0, -1))
 _EXPONENTIAL = tuple(1 / math.factorial(k) for k in range(13, 1, -1))
+_ARCTANGENT = tuple((-1) ** k / (2 * k + 1) for k in range(20, 0, -1))
 _LOGARITHM = tuple(2 / (2 * k + 1) for k in range(10, 0, -1))
 
 
@@ -105,3 +106,27 @@ def log(x: float) -> float:
     value = value if x < np.inf else x
     value = np.nan if x < 0 else value
     return -np.inf if x == 0 else value
+
+
+@inline
+def angle(rise: float, run: float) -> float:
+    """atan(rise / run), for a run that is not negative."""
+    steep = abs(rise) > run
+    low, high = (run, abs(rise)) if steep else (abs(rise), run)
+    wide = low > (math.sqrt(2) - 1) * high
+    ratio = (low - high if wide else low) / (low + high if wide else high)
+    square = ratio * ratio
+    value = fma(ratio * square, _horner(_ARCTANGENT, square), ratio)
+    value = value + math.pi / 4 if wide else value
+    return math.copysign(math.pi / 2 - value if steep else value, rise)
+
+
+@inline
+def whole_power(base: float, exponent: float) -> float:
+    """For a whole exponent of magnitude below 8."""
+    count, square = abs(exponent), base * base
+    value = square * square if count >= 4 else 1.0
+    count = count - 4 if count >= 4 else count
+    value = value * square if count >= 2 else value
+    value = value * base if (count == 1) | (count == 3) else value
+    return 1 / value if exponent < 0 else value

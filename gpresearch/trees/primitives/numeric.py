@@ -19,6 +19,18 @@ def _is_far(angle: float) -> bool:
     return (abs(angle) > elementary.LARGEST_ANGLE) & (abs(angle) < np.inf)
 
 
+@inline
+def _is_small_and_whole(exponent: float) -> bool:
+    return bool((abs(exponent) < 8) & (exponent == np.floor(exponent)))
+
+
+@inline
+def _is_odd_power(base: float, exponent: float) -> bool:
+    """The rare cases that are left to the C library."""
+    large_and_whole = (abs(exponent) >= 8) & (exponent == np.floor(exponent))
+    return bool((large_and_whole & (base <= 1)) | (base == -np.inf))
+
+
 @primitive("add", 2, lambda sp, a, b: a + b, operator.add, np.add)
 def _add(out: Any, args: Any, rows: int) -> None:
     a, b = args[0], args[1]
@@ -120,11 +132,36 @@ def _abs(out: Any, args: Any, rows: int) -> None:
         out[row] = abs(a[row])
 
 
+@primitive("asin", 1, lambda sp, a: sp.asin(a), math.asin, np.arcsin)
+def _asin(out: Any, args: Any, rows: int) -> None:
+    a = args[0]
+    for row in range(rows):
+        out[row] = elementary.angle(a[row], math.sqrt((1 - a[row]) * (1 + a[row])))
+
+
+@primitive("atan", 1, lambda sp, a: sp.atan(a), math.atan, np.arctan)
+def _atan(out: Any, args: Any, rows: int) -> None:
+    a = args[0]
+    for row in range(rows):
+        out[row] = elementary.angle(a[row], 1.0)
+
+
 @primitive("pow", 2, lambda sp, a, b: a**b, operator.pow, math.pow, np.power)
 def _pow(out: Any, args: Any, rows: int) -> None:
+    """Small whole powers are products; the rest are exp(b log a), right to 13 digits."""
     a, b = args[0], args[1]
+    whole, odd = 0, 0
     for row in range(rows):
-        out[row] = unless_nan(a[row] ** b[row], a[row], b[row])
+        whole += _is_small_and_whole(b[row])
+        odd += _is_odd_power(a[row], b[row])
+    for row in range(rows if whole < rows else 0):
+        out[row] = elementary.exp(b[row] * elementary.log(a[row]))
+    for row in range(rows if whole else 0):
+        product = unless_nan(elementary.whole_power(a[row], b[row]), a[row], b[row])
+        out[row] = product if _is_small_and_whole(b[row]) else out[row]
+    for row in range(rows if odd else 0):
+        if _is_odd_power(a[row], b[row]):
+            out[row] = unless_nan(a[row] ** b[row], a[row], b[row])
 
 
 @primitive("min", 2, lambda sp, a, b: sp.Min(a, b), min, np.minimum)

@@ -1,0 +1,70 @@
+"""The end of a search: the front's formulas with their final constants, and the one to report."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpresearch.algebra.search import Search, single_threaded_algebra
+from gpresearch.algebra.workbench import Workbench
+from gpresearch.fitting import constants
+from gpresearch.fitting.fitter import AS_IT_IS, POLISH, Fits
+from gpresearch.fitting.sample import Sample
+from gpresearch.trees.nodes import Trees
+from gpresearch.trees.roles import FREE, ROLE
+
+# A fraction or a multiple of pi must be this many nats simpler than a free number: thousands of
+# them are on offer, and a chance match would mislead.
+_DOUBT = 3.0
+_CONTENDERS = 4
+_TRIES = 60
+
+
+class Finalists(NamedTuple):
+    trees: Trees
+    chosen: int
+
+
+def finalists(search: Search, sample: Sample) -> Finalists:
+    """The front, refitted on a sample. The formula with the shortest description is chosen."""
+    translation, limits = search.translation, search.limits
+    bench = Workbench(translation.wide, sample)
+
+    def allowed(fits: Fits) -> Fits:
+        return fits.take(translation.narrowed(fits.trees, bench.simplifier, limits)[1])
+
+    with single_threaded_algebra(), np.errstate(all="ignore"):
+        fits = bench.fit(translation.widened(search.front.members().trees))
+        best = fits.trees.take(np.argsort(fits.lengths(bench.rows), kind="stable")[:_CONTENDERS])
+        others = bench.settled(fits).joined(bench.rewritten(best))
+        others = bench.fit(bench.simplifier.shortest(others.trees, _TRIES), AS_IT_IS)
+        front = type(search.front)(fits.where(fits.loss < 0), bench.rows, limits.size + 4)
+        front.offer(allowed(others.joined(fits)))
+        fits = front.members()
+        chosen = int(fits.lengths(bench.rows).argmin())
+        done = []
+        for index in range(len(fits)):
+            one = fits.take(np.array([index]))
+            simple = allowed(_with_closed_forms(bench, one))
+            done.append(_with_few_digits(bench, simple if len(simple) else one))
+    trees = translation.narrowed(done[0].joined(*done[1:]), bench.simplifier, limits)[0]
+    return Finalists(trees, chosen)
+
+
+def _with_closed_forms(bench: Workbench, one: Fits) -> Fits:
+    table = constants.coefficients(np.inf).copy()
+    table[1] += _DOUBT * (table[1] > constants.PLAIN)
+    trees, snaps = bench.fitter.snapped(one, bench.rows, table)
+    fits = bench.fit(bench.simplifier.shortest(trees), POLISH)
+    return fits.where((fits.misfit - one.misfit) * bench.rows < 9 * snaps)
+
+
+def _with_few_digits(bench: Workbench, one: Fits) -> Trees:
+    """The fewest digits that cost less than a tenth of one row's share of the loss."""
+    nodes = one.trees.nodes
+    free = np.flatnonzero(bench.fitter.code[nodes["op"], ROLE] == FREE)
+    for digits in range(3, 16):
+        rounded = one.trees.like(nodes.copy(), one.trees.starts)
+        rounded.nodes["value"][free] = [float(f"{each:.{digits}g}") for each in nodes["value"][free]]
+        if bench.fitter.fit(rounded, AS_IT_IS).misfit[0] <= one.misfit[0] + 0.1 / bench.rows:
+            return rounded
+    return one.trees

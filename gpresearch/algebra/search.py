@@ -1,0 +1,129 @@
+"""How a run of symbolic regression scores its children: it fits them, and adds what algebra finds."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from gpresearch.algebra.expressions import trees_of
+from gpresearch.algebra.front import Front
+from gpresearch.algebra.seeders import Seeder
+from gpresearch.algebra.steps import Steps
+from gpresearch.algebra.translation import Translation
+from gpresearch.algebra.workbench import Workbench
+from gpresearch.core.arrays import Floats, Ints, Words
+from gpresearch.core.population import Learned, Lineage
+from gpresearch.core.rng import Rng, random_words
+from gpresearch.fitting.fitter import AS_IT_IS, Effort, Fits
+from gpresearch.fitting.sample import Sample
+from gpresearch.fitting.shapes import Shapes, shapes_of
+from gpresearch.trees.nodes import Limits, Trees
+
+_CHUNKS = 3
+# A child is fitted on all rows if, fitted on a few, it is within this factor of the front.
+_NEAR_THE_FRONT = 1.25
+_ARRIVALS = 4
+
+
+class Ingredients(NamedTuple):
+    seeders: Sequence[Seeder]
+    growth: bool
+    scaling: bool
+    fit_steps: int
+
+
+class _Chunk(NamedTuple):
+    slots: Ints
+    fits: Fits
+    shapes: Words
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def single_threaded_algebra() -> Any:
+    """A matrix product's rounding depends on how it is shared out among threads."""
+    return _libraries().limit(limits=1, user_api="blas")
+
+
+class Search:
+    """One run's learning. What it does depends on the seed, and not on `threads`."""
+
+    def __init__(
+        self,
+        translation: Translation,
+        sample: Sample,
+        limits: Limits,
+        ingredients: Ingredients,
+        threads: int,
+    ) -> None:
+        self.translation, self.limits, self._ingredients = translation, limits, ingredients
+        self._own, self.bench = Workbench(translation.own, sample), Workbench(translation.wide, sample)
+        self._arrivals, self._shapes = trees_of([], translation.own), Shapes()
+        self.front = Front(self._own.fit(self._arrivals), sample.evidence, limits.size)
+        self._steps: Steps | None = None
+        self._generation = 0
+        self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
+
+    def __call__(self, rng: Rng, children: Trees, lineage: Lineage | None) -> Learned:
+        with single_threaded_algebra(), np.errstate(all="ignore"):
+            seeders, growth = self._ingredients[:2]
+            steps = self._steps = self._steps or Steps(
+                self.bench, seeders, growth, self.limits.size, random_words(rng, 1)
+            )
+            jobs = steps.jobs(self._generation, self.translation.widened(self._arrivals))
+            bars = self.front.losses * _NEAR_THE_FRONT
+            chunks = [
+                partial(self._fitted, children, slots, bars, lineage is None)
+                for slots in np.array_split(np.arange(len(children)), _CHUNKS)
+            ]
+            results = list((self._pool.map if self._pool else map)(_quietly, [*jobs, *chunks]))
+            self._generation += 1
+            return self._merged(children, lineage, results[-_CHUNKS:], steps.keep(results[:-_CHUNKS]))
+
+    def _fitted(self, children: Trees, slots: Ints, bars: Floats, all_count: bool) -> _Chunk:
+        """The children in some slots, simplified, scaled and fitted, if their shapes are new."""
+        bench, given = self._own, children.take(slots)
+        trees = bench.simplifier.shortest(given)
+        if self._ingredients.scaling:
+            trees = bench.simplifier.shortest(bench.fitter.scaled(trees))
+        over = np.flatnonzero((trees.sizes > self.limits.size) | (trees.depths > self.limits.depth))
+        trees = trees.replaced(over, given.take(over))
+        shapes, steps = shapes_of(trees), self._ingredients.fit_steps
+        new = np.arange(len(slots)) if all_count else self._shapes.new_among(shapes)
+        return _Chunk(slots[new], bench.fitter.fit(trees.take(new), Effort(steps, steps), bars), shapes)
+
+    def _merged(
+        self, children: Trees, lineage: Lineage | None, chunks: list[_Chunk], found: Fits
+    ) -> Learned:
+        """A repeat gives way to its parent; and finds take the places of repeats, or of the worst."""
+        fitness, score = np.empty((2, len(children)))
+        if lineage:
+            parents = lineage.parents.take(lineage.chosen[: len(children)])
+            children, fitness, score = parents.genomes, parents.fitness, parents.score
+        fresh = np.concatenate([each.slots for each in chunks])
+        fits = chunks[0].fits.joined(*(each.fits for each in chunks[1:]))
+        self._shapes.remember(np.concatenate([each.shapes for each in chunks]))
+        self._arrivals = fits.trees.take(self.front.offer(fits)[:_ARRIVALS])
+        fitness[fresh], score[fresh] = fits.loss, -np.exp(fits.misfit)
+
+        trees, places = self.translation.narrowed(found.trees, self.bench.simplifier, self.limits)
+        finds = self._own.fit(trees, AS_IT_IS)
+        self.front.offer(finds)
+        worth = np.full(len(score), -np.inf)
+        worth[fresh] = score[fresh]
+        finds = finds.take(np.argsort(finds.misfit, kind="stable")[: (len(score) + 1) // 2])
+        slots = np.argsort(worth, kind="stable")[: len(finds)]
+        fitness[slots], score[slots] = finds.loss, -np.exp(finds.misfit)
+        genomes = children.replaced(fresh, fits.trees).replaced(slots, finds.trees)
+        return Learned(genomes, fitness, score, len(fresh) + len(places))
+
+
+def _quietly(job: Callable[[], Any]) -> Any:
+    with np.errstate(all="ignore"):
+        return job()

@@ -1,0 +1,83 @@
+"""What a seeder is, and what it is asked."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from gpresearch.algebra.expressions import Expression, Free, as_expression, variable
+from gpresearch.fitting.sample import Sample
+from gpresearch.core.arrays import Floats, Ints
+from gpresearch.core.registry import Part, Registry
+
+
+@dataclass(frozen=True)
+class Question:
+    """Which formula of these variables gives the target? Seeders see only some of the rows."""
+
+    sample: Sample
+    max_size: int
+    variables: Sequence[int]
+    rows: Ints
+    target: Floats
+    """On those rows: the data's own, or what is left of it beside a known part."""
+    knee: float
+    """Errors are taken as relative to a target above this size, and as absolute below it."""
+    turn: int
+    """How often the seeder has been asked before."""
+
+    @cached_property
+    def weights(self) -> Floats:
+        """For residuals of the target."""
+        weights: Floats = self.sample.weights[self.rows] / np.hypot(self.target, self.knee)
+        return weights / np.linalg.norm(weights * self.target)
+
+    @cached_property
+    def log_weights(self) -> Floats:
+        """For residuals of log|target|, which noise swamps where the target is small."""
+        weights: Floats = self.weights * np.abs(self.target)
+        return weights
+
+    @cached_property
+    def log_target(self) -> Floats:
+        return log_size(self.target)
+
+    @cached_property
+    def scaling_variables(self) -> list[int]:
+        """Those that are never 0, and so can have any whole power."""
+        inputs = self.sample.inputs
+        return [each for each in self.variables if inputs[each].all()]
+
+    @cached_property
+    def logarithms(self) -> Floats:
+        """A row of ones, and then log|x| for each scaling variable."""
+        inputs = self.sample.inputs[self.scaling_variables][:, self.rows]
+        return np.vstack((np.ones(len(self.rows)), log_size(inputs)))
+
+    def power_product(self, exponents: Floats) -> Expression:
+        result = as_expression(1.0)
+        for column, exponent in zip(self.scaling_variables, exponents.tolist(), strict=True):
+            positive = self.sample.low[column] > 0
+            base = variable(column)
+            result *= base ** (Free(exponent) if positive else float(round(exponent)))
+        return result
+
+
+def log_size(values: Floats) -> Floats:
+    return np.log(np.abs(values) + np.finfo(values.dtype).tiny)  # type: ignore[no-any-return]
+
+
+class Seeder(Part):
+    """Proposes formulas by linear algebra. Their free numbers need only be near the best."""
+
+    turns: ClassVar[int] = 1
+    """How often it is asked before the search proper takes over most of the time."""
+
+    @abstractmethod
+    def propose(self, question: Question) -> Iterator[Expression]: ...
+
+
+SEEDERS = Registry("seeder", Seeder)  # type: ignore[type-abstract]

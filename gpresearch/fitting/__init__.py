@@ -1,0 +1,1 @@
+"""Fitting the constants of trees to data, with exact derivatives."""

@@ -1,0 +1,71 @@
+"""Finding formulas that fit the rows, but blow up between them or just beyond them."""
+
+import math
+
+import numpy as np
+
+from gpresearch.core.arrays import Array
+from gpresearch.core.intrinsics import floats_at
+from gpresearch.core.jit import inline, integer, routine
+from gpresearch.fitting import tape as tapes
+from gpresearch.fitting.sample import PROBES
+from gpresearch.fitting.tape import MARK, VALUE, Tape
+from gpresearch.trees.roles import DIV, MUL, NEG, POW, ROLE, SQRT
+
+POLE_INSIDE = 1.3
+POLE_NEARBY = 1.05
+# For each factor of e by which the output leaves the target's range.
+_WILDNESS = 0.015
+
+
+@routine
+def hazard(tape: Tape, nodes: Array, middle: float, reach: float) -> float:
+    """A factor of 1 or more on the loss. The target lies within `reach` of `middle`."""
+    tapes.run(tape, nodes, integer(2 * PROBES), tape.probes, integer(16 * PROBES))
+    out, farthest, undefined = floats_at(tape.notes[VALUE, 0]), 3 * reach, 2 * PROBES
+    for row in range(2 * PROBES - 1, -1, -1):
+        if abs(out[row]) < np.inf:
+            farthest = max(farthest, abs(out[row] - middle))
+        else:
+            undefined = row
+    wildness = 1 + _WILDNESS * math.log(farthest / (3 * reach))
+    if undefined < PROBES or _has_pole(tape, nodes, integer(PROBES)):
+        return POLE_INSIDE * wildness
+    if undefined < 2 * PROBES or _has_pole(tape, nodes, integer(2 * PROBES)):
+        return POLE_NEARBY * wildness
+    return wildness
+
+
+@inline
+def _positives(tape: Tape, at: int, rows: int) -> int:
+    values, count = floats_at(tape.notes[VALUE, at]), 0
+    for row in range(rows):
+        count += values[row] > 0
+    return count
+
+
+@routine
+def _has_pole(tape: Tape, nodes: Array, rows: int) -> bool:
+    """Whether a factor of a divisor changes sign, with nothing above the line changing with it."""
+    divides = tape.notes[MARK]  # the division, if any, of whose divisor a node is a factor
+    for at in range(len(nodes)):
+        divides[at] = -1
+    for at in range(len(nodes)):
+        role, first, division = tape.code[nodes[at].op, ROLE], at + 1, divides[at]
+        if role in (MUL, DIV, POW):
+            second = first + nodes[first].span
+            inverts = role == POW and floats_at(tape.notes[VALUE, second])[0] < 0
+            divides[first] = at if inverts else division
+            divides[second] = at if role == DIV else (division if role == MUL else -1)
+        elif NEG <= role <= SQRT:
+            divides[first] = division
+        elif division >= 0:
+            count = _positives(tape, at, rows)
+            cancelled = count == 0 or count == rows
+            if not cancelled and tape.code[nodes[division].op, ROLE] == DIV:
+                cancelled = _positives(tape, division, rows) % rows == 0 and (
+                    _positives(tape, division + 1, rows) in (count, rows - count)
+                )
+            if not cancelled:
+                return True
+    return False
