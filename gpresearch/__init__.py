@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from gpresearch.engine.operators import Operator
     from gpresearch.engine.predictions import expectation, verdicts
     from gpresearch.engine.run import Run
+    from gpresearch.regression.estimator import SymbolicRegressor
+    from gpresearch.regression.model import Model
     from gpresearch.schemata.pattern import Schema
     from gpresearch.study.results import Results, load
 
@@ -17,11 +19,13 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `import gpresearch` does not wait for numba and pandas.
 _HOMES = {
+    "Model": "regression.model",
     "Operator": "engine.operators",
     "Results": "study.results",
     "Run": "engine.run",
     "Schema": "schemata.pattern",
     "SettingsError": "core.errors",
+    "SymbolicRegressor": "regression.estimator",
     "UserCodeError": "core.errors",
     "evolve": "engine.evolve",
     "expectation": "engine.predictions",
@@ -30,11 +34,13 @@ _HOMES = {
 }
 
 __all__ = [
+    "Model",
     "Operator",
     "Results",
     "Run",
     "Schema",
     "SettingsError",
+    "SymbolicRegressor",
     "UserCodeError",
     "bits",
     "evolve",

@@ -81,6 +81,78 @@ def schema(folder: Path, pattern: str, /, *, config: str | None = None, csv: boo
     print(hindsight.CAVEAT, file=sys.stderr if csv else sys.stdout)
 
 
+@app.command
+def fit(
+    data: Path,
+    /,
+    *,
+    target: str,
+    time: float | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    out: Path | None = None,
+    json: bool = False,
+    evaluations: int | None = None,
+    max_size: int | None = None,
+    features: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    primitives: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    no_report: bool = False,
+) -> int:
+    """Find a formula for one column of a table. Ctrl-C keeps the best so far.
+
+    Args:
+        data: A table: CSV or the like, .xlsx or Parquet.
+        target: The column to predict.
+        time: Seconds for the search. By default 10, or no limit with --evaluations.
+        seed: Fixes the search, and which rows are held out.
+        jobs: Threads; -1 is all cores. They change the speed, and nothing else.
+        out: The folder for model.json and the report. By default a new one under results/.
+        json: Print the result as one JSON object.
+        evaluations: A budget that gives the same formula every time.
+        max_size: The most nodes in a formula. By default 40, and more for over ten columns.
+        features: The columns to use. By default all that hold numbers.
+        primitives: The functions to use, such as add sub mul div exp.
+        no_report: Only write model.json.
+    """
+    from gpresearch.core.datafile import read_dataset
+    from gpresearch.regression import tables, terminal
+    from gpresearch.regression.discovery import FitSettings
+
+    with terminal.keys_as_options():
+        limits = {"max_time": time, "max_evaluations": evaluations, "max_size": max_size}
+        settings = FitSettings(seed=seed, n_jobs=jobs, primitives=primitives, **limits)
+        table = read_dataset(data, target, features)
+        with (
+            terminal.progress_bar(table, settings) as progress,
+            tables.folder_for(data, out) as folder,
+        ):
+            result = tables.fit_table(data, table, settings, progress)
+            written = [result.save(folder)]
+    print(terminal.as_json(result, written[0]) if json else terminal.summary(result), flush=True)
+    if not no_report:
+        from gpresearch.report.fit_page import write_fit_report
+
+        written.append(write_fit_report(result, folder))
+    print(f"Written: {', '.join(map(str, written))}", file=sys.stderr)
+    return 130 if result.model.stopped_by == "interrupt" else 0
+
+
+@app.command
+def predict(model: Path, data: Path, /) -> None:
+    """Print a model's prediction for each row of a table, as CSV.
+
+    Args:
+        model: A model.json.
+        data: A table with the columns that the formula uses, in any order.
+    """
+    from gpresearch.regression.model import Model
+    from gpresearch.regression.tables import predictions_for
+
+    predictions, notes = predictions_for(Model.load(model), data)
+    print(*notes, sep="\n", end="\n" if notes else "", file=sys.stderr)
+    predictions.to_csv(sys.stdout, index=False, na_rep="NaN", lineterminator="\n")
+
+
 @app.command(name="list")
 def list_parts() -> None:
     """Show the bundled studies, the problems and the operators, with their parameters."""
@@ -106,8 +178,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 2 for a mistake of the user's."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the terminal's code
+    status = 0
     try:
-        app(arguments, exit_on_error=False, print_error=False)
+        status = app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -115,6 +188,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("Interrupted. Finished runs are kept; the same command goes on.", file=sys.stderr)
+        runs = (sys.argv[1:] if arguments is None else list(arguments))[:1] == ["run"]
+        kept = " Finished runs are kept; the same command goes on." if runs else ""
+        print(f"Interrupted.{kept}", file=sys.stderr)
         return 130
-    return 0
+    return status or 0

@@ -4,17 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpresearch.algebra.expressions import trees_of
+from gpresearch.algebra.front import Front
 from gpresearch.algebra.search import Search, single_threaded_algebra
 from gpresearch.algebra.workbench import Workbench
 from gpresearch.fitting import constants
 from gpresearch.fitting.fitter import AS_IT_IS, POLISH, Fits
 from gpresearch.fitting.sample import Sample
 from gpresearch.trees.nodes import Trees
-from gpresearch.trees.roles import FREE, ROLE
+from gpresearch.trees.roles import FIXED, FREE, ROLE
 
 # A fraction or a multiple of pi must be this many nats simpler than a free number: thousands of
 # them are on offer, and a chance match would mislead.
-_DOUBT = 3.0
+_DOUBT = 4.5
 _CONTENDERS = 4
 _TRIES = 60
 
@@ -26,18 +28,20 @@ class Finalists(NamedTuple):
 
 def finalists(search: Search, sample: Sample) -> Finalists:
     """The front, refitted on a sample. The formula with the shortest description is chosen."""
-    translation, limits = search.translation, search.limits
+    translation, limits, members = search.translation, search.limits, search.front.members()
+    if not search.ingredients.fit_steps:
+        return Finalists(members.trees, int(members.lengths(search.bench.rows).argmin()))
     bench = Workbench(translation.wide, sample)
 
     def allowed(fits: Fits) -> Fits:
         return fits.take(translation.narrowed(fits.trees, bench.simplifier, limits)[1])
 
     with single_threaded_algebra(), np.errstate(all="ignore"):
-        fits = bench.fit(translation.widened(search.front.members().trees))
+        fits = bench.fit(translation.widened(members.trees))
         best = fits.trees.take(np.argsort(fits.lengths(bench.rows), kind="stable")[:_CONTENDERS])
         others = bench.settled(fits).joined(bench.rewritten(best))
         others = bench.fit(bench.simplifier.shortest(others.trees, _TRIES), AS_IT_IS)
-        front = type(search.front)(fits.where(fits.loss < 0), bench.rows, limits.size + 4)
+        front = Front(bench.fit(trees_of([], bench.grammar)), bench.rows, limits.size)
         front.offer(allowed(others.joined(fits)))
         fits = front.members()
         chosen = int(fits.lengths(bench.rows).argmin())
@@ -61,10 +65,14 @@ def _with_closed_forms(bench: Workbench, one: Fits) -> Fits:
 def _with_few_digits(bench: Workbench, one: Fits) -> Trees:
     """The fewest digits that cost less than a tenth of one row's share of the loss."""
     nodes = one.trees.nodes
-    free = np.flatnonzero(bench.fitter.code[nodes["op"], ROLE] == FREE)
+    roles = bench.fitter.code[nodes["op"], ROLE]
+    is_simple = np.array([constants.closed_form(each) is not None for each in nodes["value"]])
+    free = np.flatnonzero((roles == FREE) | ((roles == FIXED) & ~is_simple))
     for digits in range(3, 16):
         rounded = one.trees.like(nodes.copy(), one.trees.starts)
-        rounded.nodes["value"][free] = [float(f"{each:.{digits}g}") for each in nodes["value"][free]]
+        rounded.nodes["value"][free] = [
+            float(f"{each:.{digits}g}") for each in nodes["value"][free]
+        ]
         if bench.fitter.fit(rounded, AS_IT_IS).misfit[0] <= one.misfit[0] + 0.1 / bench.rows:
             return rounded
     return one.trees

@@ -71,3 +71,14 @@ def trees_of(expressions: Sequence[Expression], grammar: Grammar) -> Trees:
     measure_all(nodes, 0, len(nodes), grammar.info)
     starts = np.array([0, *accumulate(len(each.nodes) // NODE.itemsize for each in expressions)])
     return Trees(nodes, starts, grammar, Limits())
+
+
+def expressions_of(trees: Trees) -> list[Expression | None]:
+    """None for a tree with a function that has no role."""
+    code, nodes = roles.roles_in(trees.grammar).code[trees.nodes["op"]], trees.nodes.copy()
+    is_variable = code[:, roles.ROLE] == roles.VARIABLE
+    nodes["op"] = np.where(
+        is_variable, roles.ROLE_COUNT + code[:, roles.COLUMN], code[:, roles.ROLE]
+    )
+    parts = np.split(nodes, trees.starts[1:])[:-1]
+    return [None if roles.OTHER in each["op"] else Expression(each.tobytes()) for each in parts]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpresearch.algebra import probing
-from gpresearch.algebra.expressions import Expression, trees_of, variable
+from gpresearch.algebra.expressions import Expression, variable
 from gpresearch.algebra.library import Function
 from gpresearch.algebra.probing import ADDS, MOST_PROBES, REPLACES, SCALES
 from gpresearch.algebra.stock import Stock
@@ -15,7 +15,7 @@ from gpresearch.core.jit import lean_kernel
 from gpresearch.core.rng import Rng, uniforms
 from gpresearch.fitting.sample import GROUP, aligned
 from gpresearch.trees.nodes import NODE, Trees, copy_nodes, measure_all
-from gpresearch.trees.roles import FREE, ROLE_COUNT, VARIABLE, roles_in
+from gpresearch.trees.roles import FREE, ROLE_COUNT, roles_in
 
 _PLACES = 5
 _WRAPPINGS = 4
@@ -74,7 +74,9 @@ def prunings(trees: Trees) -> Neighbours:
     return _made(trees, trees, moves, np.zeros((len(at), 2)))
 
 
-def neighbours(bench: Workbench, trees: Trees, stocks: list[Stock], rows: int, rng: Rng) -> Neighbours:
+def neighbours(
+    bench: Workbench, trees: Trees, stocks: list[Stock], rows: int, rng: Rng
+) -> Neighbours:
     """The best terms at a few random places in each tree, and functions around some branches."""
     rows = min(rows, len(stocks[0].values))
     padded, count = -(-rows // GROUP) * GROUP, _PLACES * len(trees)
@@ -85,7 +87,10 @@ def neighbours(bench: Workbench, trees: Trees, stocks: list[Stock], rows: int, r
             *(bench.fitter.tape(trees)[0], trees.nodes, trees.starts, rng),
             *(aligned(MOST_PROBES + 1, padded), places, facts, probes, squares),
         )
-    probes, found = probes[: places[-1, probing.STOP], :rows], [_wrappings(trees, places, facts, rng)]
+    probes, found = (
+        probes[: places[-1, probing.STOP], :rows],
+        [_wrappings(trees, places, facts, rng)],
+    )
     for stock, turns in zip(stocks, (2, 1), strict=False):
         # One pick is thrifty and one is not, and chance makes a second visit differ.
         prices = np.array([0.25, 0.05])[-turns:, None] * stock.costs
@@ -99,7 +104,9 @@ def neighbours(bench: Workbench, trees: Trees, stocks: list[Stock], rows: int, r
         wanted = np.isfinite(ratings * facts[:, probing.UNIT, None])
         wanted[:, 1:] &= picks[:, 1:] != picks[:, :1]
         which = np.nonzero(wanted)[0]
-        found.append(_insertions(trees, stock, places[which], facts[which], picks[wanted], ratings[wanted]))
+        found.append(
+            _insertions(trees, stock, places[which], facts[which], picks[wanted], ratings[wanted])
+        )
     return joined(found)
 
 
@@ -122,7 +129,9 @@ def _insertions(
     ways, frames, first, second = (np.array(each) for each in zip(*options, strict=True))
     option, move = np.nonzero(ways[:, None] == way)
     moves = np.column_stack((places[move, :2], frames[option], terms.starts[move]))
-    numbers = np.column_stack((first[option, move] / stock.scales[picks[move]], second[option, move]))
+    numbers = np.column_stack(
+        (first[option, move] / stock.scales[picks[move]], second[option, move])
+    )
     return _made(trees, terms, moves, numbers)
 
 
@@ -142,7 +151,16 @@ def _made(trees: Trees, terms: Trees, moves: Ints, numbers: Floats) -> Neighbour
     nodes, starts = np.empty(room.sum(), NODE), np.zeros(len(moves) + 1, np.int64)
     ops = roles_in(trees.grammar).ops
     _make_all(
-        trees.nodes, trees.starts, terms.nodes, moves, numbers, _FRAME_NODES, _FRAME_STARTS, ops, nodes, starts
+        trees.nodes,
+        trees.starts,
+        terms.nodes,
+        moves,
+        numbers,
+        _FRAME_NODES,
+        _FRAME_STARTS,
+        ops,
+        nodes,
+        starts,
     )
     measure_all(nodes, 0, starts[-1], trees.grammar.info)
     return Neighbours(trees.like(nodes, starts), moves[:, 0])
@@ -177,4 +195,6 @@ def _make_all(
                 out[cursor].value = numbers[move, hole - 2] if hole > 0 else frames[index].value
                 cursor += 1
         rest = at + nodes[at].span
-        cursor = out_starts[move + 1] = copy_nodes(nodes, rest, root + nodes[root].span - rest, out, cursor)
+        cursor = out_starts[move + 1] = copy_nodes(
+            nodes, rest, root + nodes[root].span - rest, out, cursor
+        )

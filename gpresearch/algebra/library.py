@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpresearch.algebra.expressions import Expression, Free, as_expression, variable
+from gpresearch.algebra.hints import Hint
 from gpresearch.core.arrays import Array, Floats, Ints
 from gpresearch.fitting.sample import Sample
 
@@ -31,7 +32,7 @@ _OF_TWO: list[tuple[Callable[[Any, Any], Any], float]] = [
     (lambda x, y: x - y, 1.1),
     (lambda x, y: x + y, 1.5),
     (lambda x, y: np.log(x / y), 1.9),
-    (lambda x, y: np.cos(x - y), 2.0),
+    (lambda x, y: np.cos(x - y), 1.5),
 ]
 
 
@@ -124,15 +125,21 @@ def _compounds(sample: Sample, variables: Sequence[int], rows: Ints) -> list[_At
 
 
 def products(
-    sample: Sample, variables: Sequence[int], rows: Ints, count: int, compounds: float | None = None
+    sample: Sample,
+    variables: Sequence[int],
+    rows: Ints,
+    count: int,
+    compounds: float | None = None,
+    parts: Sequence[Hint] = (),
 ) -> Terms:
     """The cheapest products of powers of variables, the cheapest first.
 
     With `compounds`, also of differences, logarithms and the like, at that much extra cost.
+    `parts` count as variables.
     """
-    atoms = [
-        _Atom(sample.inputs[each, rows], partial(variable, each), 0.0)
-        for each in variables
+    atoms = [_Atom(sample.inputs[each, rows], partial(variable, each), 0.0) for each in variables]
+    atoms += [
+        _Atom(each.values[rows], partial(as_expression, each.expression), 0.0) for each in parts
     ]
     atoms += [] if compounds is None else _compounds(sample, variables, rows)
     powers = []

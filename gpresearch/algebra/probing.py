@@ -55,7 +55,9 @@ def probe_all(
             at, way = _draw_place(tape, tree, rng)
             places[place, TREE], places[place, NODE], places[place, WAY] = index, at, way
             places[place, FIRST] = cursor
-            cursor += _probe(tape, tree, count, at, way, basis, facts[place], probes[cursor:], squares[place])
+            cursor += _probe(
+                tape, tree, count, at, way, basis, facts[place], probes[cursor:], squares[place]
+            )
             places[place, STOP] = cursor
 
 

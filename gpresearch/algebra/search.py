@@ -26,6 +26,7 @@ _CHUNKS = 3
 # A child is fitted on all rows if, fitted on a few, it is within this factor of the front.
 _NEAR_THE_FRONT = 1.25
 _ARRIVALS = 4
+_SURELY_SHORT = 16
 
 
 class Ingredients(NamedTuple):
@@ -62,17 +63,20 @@ class Search:
         ingredients: Ingredients,
         threads: int,
     ) -> None:
-        self.translation, self.limits, self._ingredients = translation, limits, ingredients
-        self._own, self.bench = Workbench(translation.own, sample), Workbench(translation.wide, sample)
+        self.translation, self.limits, self.ingredients = translation, limits, ingredients
+        self._own, self.bench = (
+            Workbench(translation.own, sample),
+            Workbench(translation.wide, sample),
+        )
         self._arrivals, self._shapes = trees_of([], translation.own), Shapes()
         self.front = Front(self._own.fit(self._arrivals), sample.evidence, limits.size)
         self._steps: Steps | None = None
-        self._generation = 0
+        self._generation = self._exact_for = 0
         self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
 
     def __call__(self, rng: Rng, children: Trees, lineage: Lineage | None) -> Learned:
         with single_threaded_algebra(), np.errstate(all="ignore"):
-            seeders, growth = self._ingredients[:2]
+            seeders, growth = self.ingredients[:2]
             steps = self._steps = self._steps or Steps(
                 self.bench, seeders, growth, self.limits.size, random_words(rng, 1)
             )
@@ -84,19 +88,34 @@ class Search:
             ]
             results = list((self._pool.map if self._pool else map)(_quietly, [*jobs, *chunks]))
             self._generation += 1
-            return self._merged(children, lineage, results[-_CHUNKS:], steps.keep(results[:-_CHUNKS]))
+            found = steps.keep(results[:-_CHUNKS])
+            learned = self._merged(children, lineage, results[-_CHUNKS:], found)
+        self._exact_for += self._exact_size() is not None
+        return learned
+
+    def _exact_size(self) -> int | None:
+        sizes = np.flatnonzero(self.front.losses <= self.bench.sample.floor * 1.001)
+        return int(sizes[0]) if len(sizes) else None
+
+    @property
+    def is_finished(self) -> bool:
+        """A long exact formula is given some generations more, as a shorter one may be near."""
+        size = self._exact_size()
+        return size is not None and self._exact_for > min((size - _SURELY_SHORT) / 2, 12)
 
     def _fitted(self, children: Trees, slots: Ints, bars: Floats, all_count: bool) -> _Chunk:
         """The children in some slots, simplified, scaled and fitted, if their shapes are new."""
         bench, given = self._own, children.take(slots)
         trees = bench.simplifier.shortest(given)
-        if self._ingredients.scaling:
+        if self.ingredients.scaling:
             trees = bench.simplifier.shortest(bench.fitter.scaled(trees))
         over = np.flatnonzero((trees.sizes > self.limits.size) | (trees.depths > self.limits.depth))
         trees = trees.replaced(over, given.take(over))
-        shapes, steps = shapes_of(trees), self._ingredients.fit_steps
+        shapes, steps = shapes_of(trees), self.ingredients.fit_steps
         new = np.arange(len(slots)) if all_count else self._shapes.new_among(shapes)
-        return _Chunk(slots[new], bench.fitter.fit(trees.take(new), Effort(steps, steps), bars), shapes)
+        return _Chunk(
+            slots[new], bench.fitter.fit(trees.take(new), Effort(steps, steps), bars), shapes
+        )
 
     def _merged(
         self, children: Trees, lineage: Lineage | None, chunks: list[_Chunk], found: Fits
@@ -109,7 +128,9 @@ class Search:
         fresh = np.concatenate([each.slots for each in chunks])
         fits = chunks[0].fits.joined(*(each.fits for each in chunks[1:]))
         self._shapes.remember(np.concatenate([each.shapes for each in chunks]))
-        self._arrivals = fits.trees.take(self.front.offer(fits)[:_ARRIVALS])
+        self._arrivals = fits.trees.take(
+            self.front.offer(fits)[: _ARRIVALS if self.ingredients.fit_steps else 0]
+        )
         fitness[fresh], score[fresh] = fits.loss, -np.exp(fits.misfit)
 
         trees, places = self.translation.narrowed(found.trees, self.bench.simplifier, self.limits)

@@ -51,7 +51,9 @@ def pursue(
         for size in range(1, min(depth, (len(target) - len(basis)) // 4) + 1):
             states = search.best(beam, width)
             for _ in range(2 * (size > 1)):
-                fewer = (each for state in states[:3] for each in combinations(state.chosen, size - 1))
+                fewer = (
+                    each for state in states[:3] for each in combinations(state.chosen, size - 1)
+                )
                 states = search.best(fewer, width, states)
             beam = [state.chosen for state in states]
             found += beam[:6]
@@ -120,7 +122,12 @@ class _Search:
         best = np.empty((len(sets), min(count, len(self._columns))), np.int64)
         _best_additions(
             *(self._overlaps, places, inverses.astype(np.float32), explained.astype(np.float32)),
-            *(self._correlations, self._handicaps, np.empty((3, len(self._columns)), np.float32), best),
+            *(
+                self._correlations,
+                self._handicaps,
+                np.empty((3, len(self._columns)), np.float32),
+                best,
+            ),
         )
         return best
 

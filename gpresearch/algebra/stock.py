@@ -17,6 +17,7 @@ _BENDS: list[Function] = [
     lambda u: 1 / (1 + u),
     lambda u: np.exp(-u),
     lambda u: np.log(1 + u),
+    lambda u: np.sqrt(1 + u),
     np.tanh,
 ]
 _MOST_SHAPED = 60
@@ -75,9 +76,7 @@ def parts_stock(trees: Trees, sample: Sample, rows: int) -> Stock | None:
     roots = np.flatnonzero((spans > 2) & (spans < 16))
     if not len(roots):
         return None
-    starts = np.concatenate(([0], np.cumsum(spans[roots])))
-    shifts = np.repeat(roots - starts[:-1], spans[roots])
-    parts = trees.like(trees.nodes[np.arange(starts[-1]) + shifts], starts)
+    parts = trees.branches(roots)
     values = interpreter_for(trees.grammar).outputs(parts, sample.inputs[:, :rows].T)
     terms = terms_of(values, spans[roots] / 2, as_expression)
     np.nan_to_num(terms.values, copy=False, posinf=0, neginf=0)

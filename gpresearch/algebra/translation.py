@@ -26,7 +26,10 @@ class Translation:
         functions = {each.name for each in own.symbols if each.arguments}
         missing = [name for name in STANDARD if name not in functions]
         variables = [f"x{index}" for index in range(len(own.labels))]
-        self.own, self.wide = own, Grammar(primitive_set([*primitives, *missing], variables, (0, 1)))
+        self.own, self.wide = (
+            own,
+            Grammar(primitive_set([*primitives, *missing], variables, (0, 1))),
+        )
         # The wider grammar has the same symbols in the same order, and more before the literal.
         self._widened = np.append(np.arange(len(own.symbols) - 1), len(self.wide.symbols) - 1)
         self._narrowed = np.full(len(self.wide.symbols), -1)
@@ -52,5 +55,4 @@ class Translation:
         return Trees(kept.nodes, kept.starts, self.own, limits), places
 
     def _has_foreign_symbols(self, trees: Trees) -> Any:
-        counts = np.concatenate(([0], np.cumsum(self._narrowed[trees.nodes["op"]] < 0)))
-        return np.diff(counts[trees.starts]) > 0
+        return trees.totals(1 * (self._narrowed < 0)) > 0

@@ -48,7 +48,11 @@ def _cache_folder() -> str | None:
 
 
 CACHE_FOLDER = _cache_folder()
-CACHE_WAS_EMPTY = CACHE_FOLDER is None or not any(Path(CACHE_FOLDER).rglob("*.nbc"))
+
+
+def is_compiled(module: str) -> bool:
+    """Whether kernels of the module with this last name are kept on disk."""
+    return CACHE_FOLDER is not None and any(Path(CACHE_FOLDER).rglob(f"{module}.*.nbc"))
 
 
 def kernel(function: F) -> F:

@@ -1,5 +1,6 @@
-"""A user's file as text."""
+"""Reading a user's file as text, and writing files safely."""
 
+import os
 from pathlib import Path
 
 import charset_normalizer
@@ -21,3 +22,11 @@ def read_text(path: Path, limit: int) -> str:
     if match is None:
         raise SettingsError("this is not a text file. Save it as UTF-8.")
     return str(match)
+
+
+def publish(path: Path, content: bytes) -> None:
+    """Write a file so that it appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.write_bytes(content)
+    draft.replace(path)

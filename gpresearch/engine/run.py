@@ -71,6 +71,7 @@ class Run:
             "seconds": self.seconds,
             **({} if self.test_fitness is None else {"test_fitness": self.test_fitness}),
             **self.plan.kind.describe(self._champions.genomes),
+            **self.plan.problem.describe(self.learner),
         }
 
     @cached_property

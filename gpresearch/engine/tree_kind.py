@@ -58,6 +58,7 @@ class TreeKind:
         with at_key("initialization"):
             initialization = INITIALIZATIONS.build(self.algorithm.initialization)
         self.space = TreeSpace(problem.grammar, limits, initialization)
+        problem.check_space(self.space)
         largest = min(limits.size, initialization.largest(problem.grammar, limits))
         if self.algorithm.population * largest > MAX_POPULATION_NODES:
             raise SettingsError(

@@ -1,6 +1,7 @@
 """Simple numbers that a constant may snap to, and what each costs to describe, in nats."""
 
 import math
+from bisect import bisect_left
 from fractions import Fraction
 from functools import cache
 from itertools import product
@@ -9,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gpresearch.core.arrays import Floats
-
 
 PLAIN = 1.7
 """The cost up to which a number is one of 1, 2, 3, 4, 1/2 and 1/4."""
@@ -50,6 +50,18 @@ def closed_forms() -> dict[float, ClosedForm]:
     for each in sorted(found, key=lambda each: (each.cost, each)):
         cheapest.setdefault(round(math.log(each.value), 11), each)
     return {each.value: each for each in cheapest.values()}
+
+
+@cache
+def _values() -> list[float]:
+    return sorted(closed_forms())
+
+
+def closed_form(value: float) -> ClosedForm | None:
+    """Of the value's magnitude, if it is one to within rounding."""
+    values = _values()
+    nearest = values[min(bisect_left(values, abs(value) * (1 - 1e-15)), len(values) - 1)]
+    return closed_forms()[nearest] if math.isclose(abs(value), nearest, rel_tol=1e-15) else None
 
 
 @cache

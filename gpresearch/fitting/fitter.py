@@ -21,7 +21,9 @@ from gpresearch.trees.nodes import NODE, Trees
 from gpresearch.trees.roles import FIXED, roles_in
 
 _FIRST_ROWS = 96
-_EXTRA_NATS = {"exp": 0.5, "log": 0.5, "sin": 1.5, "cos": 1.5, "tanh": 1.5, "asin": 3, "atan": 3}
+# A function that is rarer in the laws of science takes longer to name.
+_EXTRA_NATS = {"sqrt": 0.5, "pow": 1, "exp": 1.5, "log": 1.5, "sin": 2.5, "cos": 2.5, "tanh": 3}
+_EXTRA_NATS |= {"asin": 4, "atan": 4}
 
 
 class Effort(NamedTuple):
@@ -92,7 +94,7 @@ class Fitter:
         self.nats = symbol_nats(grammar, sample.evidence)
         lowest, highest = sample.target.min(), sample.target.max()
         reach = (highest - lowest) / 2 or 1.0
-        self._target_facts = np.array([sample.floor, (lowest + highest) / 2, reach])
+        self._target_facts = np.array([sample.floor, (lowest + highest) / 2, reach, sample.variance])
         columns = sample.columns
         self._data = (
             *(columns.ctypes.data, columns.strides[0]),
@@ -122,12 +124,14 @@ class Fitter:
         with self.callbacks:
             facts = self._target_facts
             _fit_all(tape, nodes, trees.starts, settings, bars, facts, matrix, loss, misfit)
-        spent = np.concatenate(([0.0], np.cumsum(self.nats[nodes["op"]])))[trees.starts]
-        return Fits(trees.like(nodes, trees.starts), loss, misfit, np.diff(spent).round(6))
+        return Fits(trees.like(nodes, trees.starts), loss, misfit, trees.totals(self.nats).round(6))
 
     def scaled(self, trees: Trees) -> Trees:
         """Each with the best scale and offset for the first rows, in up to four more nodes."""
-        nodes, starts = np.empty(len(trees.nodes) + 4 * len(trees), NODE), np.zeros_like(trees.starts)
+        nodes, starts = (
+            np.empty(len(trees.nodes) + 4 * len(trees), NODE),
+            np.zeros_like(trees.starts),
+        )
         tape, rows = self.tape(trees)[0], min(_FIRST_ROWS, self._data[4])
         with self.callbacks:
             scale_all(tape, trees.nodes, trees.starts, rows, self.ops, nodes, starts)
@@ -173,5 +177,5 @@ def _fit_all(
                 loss = descend(tape, tree, count, tape.rows, effort[1], floor * 1e-7, matrix)
         losses[index], misfits[index] = np.nan, np.inf
         if loss < np.inf:
-            losses[index] = loss
-            misfits[index] = np.log(max(loss * hazard(tape, tree, middle, reach), floor))
+            losses[index], danger = loss, hazard(tape, tree, middle, reach, loss / target_facts[3])
+            misfits[index] = np.log(max(loss * danger, floor))

@@ -10,16 +10,20 @@ from gpresearch.core.jit import inline, integer, routine
 from gpresearch.fitting import tape as tapes
 from gpresearch.fitting.sample import PROBES
 from gpresearch.fitting.tape import MARK, VALUE, Tape
-from gpresearch.trees.roles import DIV, MUL, NEG, POW, ROLE, SQRT
+from gpresearch.trees.roles import COS, DIV, MUL, NEG, POW, ROLE, SIN, SQRT
 
-POLE_INSIDE = 1.3
-POLE_NEARBY = 1.05
+_POLE_INSIDE = 0.3
+_POLE_NEARBY = 0.05
 # For each factor of e by which the output leaves the target's range.
 _WILDNESS = 0.015
+# A wave with many periods over the range can fit rounded or clustered values by accident.
+_RIPPLE, _MOST_RADIANS = 0.1, 40.0
+# Laws are often steep, so the better a formula fits below this share, the less that counts.
+_UNEXPLAINED = 0.005
 
 
 @routine
-def hazard(tape: Tape, nodes: Array, middle: float, reach: float) -> float:
+def hazard(tape: Tape, nodes: Array, middle: float, reach: float, unexplained: float) -> float:
     """A factor of 1 or more on the loss. The target lies within `reach` of `middle`."""
     tapes.run(tape, nodes, integer(2 * PROBES), tape.probes, integer(16 * PROBES))
     out, farthest, undefined = floats_at(tape.notes[VALUE, 0]), 3 * reach, 2 * PROBES
@@ -28,12 +32,25 @@ def hazard(tape: Tape, nodes: Array, middle: float, reach: float) -> float:
             farthest = max(farthest, abs(out[row] - middle))
         else:
             undefined = row
-    wildness = 1 + _WILDNESS * math.log(farthest / (3 * reach))
+    doubt = _WILDNESS * math.log(farthest / (3 * reach)) + _RIPPLE * _ripples(tape, nodes)
+    share = unexplained / _UNEXPLAINED if unexplained < _UNEXPLAINED else 1.0
     if undefined < PROBES or _has_pole(tape, nodes, integer(PROBES)):
-        return POLE_INSIDE * wildness
+        return 1 + share * doubt + _POLE_INSIDE
     if undefined < 2 * PROBES or _has_pole(tape, nodes, integer(2 * PROBES)):
-        return POLE_NEARBY * wildness
-    return wildness
+        return 1 + share * doubt + max(share, 0.1) * _POLE_NEARBY
+    return 1 + share * doubt
+
+
+@inline
+def _ripples(tape: Tape, nodes: Array) -> bool:
+    for at in range(len(nodes)):
+        if SIN <= tape.code[nodes[at].op, ROLE] <= COS:
+            angles, low, high = floats_at(tape.notes[VALUE, at + 1]), np.inf, -np.inf
+            for row in range(PROBES):
+                low, high = min(low, angles[row]), max(high, angles[row])
+            if high - low > _MOST_RADIANS:
+                return True
+    return False
 
 
 @inline

@@ -14,7 +14,7 @@ PROBES = 128
 """How many made-up rows lie inside the data's ranges; as many again lie a little outside."""
 
 # Errors below this share of the target's magnitude are rounding, and tell no formulas apart.
-_ROUNDING = 1e-12
+_ROUNDING = 2e-13
 _MARGIN = 0.25
 
 

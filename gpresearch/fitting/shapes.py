@@ -3,8 +3,8 @@
 import numpy as np
 
 from gpresearch.core.arrays import Ints, Words
-from gpresearch.trees.roles import FREE, ROLE, roles_in
 from gpresearch.trees.nodes import Trees
+from gpresearch.trees.roles import FREE, ROLE, roles_in
 
 _SLOTS = 2**19
 

@@ -6,8 +6,6 @@ on them, and the chain rule can run back down the tree.
 
 from typing import NamedTuple
 
-import numpy as np
-
 from gpresearch.core.arrays import Array, Floats, Ints
 from gpresearch.core.intrinsics import call_at, dot, floats_at
 from gpresearch.core.jit import inline, routine

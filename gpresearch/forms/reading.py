@@ -1,14 +1,14 @@
 """From a tree to a value, rewriting it on the way."""
 
-from gpresearch.core.arrays import Array, Ints
+from gpresearch.core.arrays import Array
 from gpresearch.core.intrinsics import call_at
 from gpresearch.core.jit import flag, inline, routine
-from gpresearch.core.rng import Rng, below
+from gpresearch.core.rng import below
 from gpresearch.forms import arithmetic, rewriting
 from gpresearch.forms.arithmetic import MINUS, ZERO
 from gpresearch.forms.store import ONE, SUM, Store, Value, append, clear, close, kind, scaled
 from gpresearch.trees import roles
-from gpresearch.trees.roles import ADD, ADDRESS, ARITY, MUL, POW, ROLE, SQRT, SUB
+from gpresearch.trees.roles import ADD, MUL, POW, SQRT, SUB
 
 # What is done on the way; these add up.
 FACTOR, EXPAND, SHUFFLE = 1, 2, 4
@@ -102,7 +102,10 @@ def _call(store: Store, nodes: Array, at: int) -> Value:
     op, cells, child, varies, free = nodes[at].op, store.cells, at + 1, False, 0.0
     for argument in range(store.arity[op]):
         number = store.read_numbers[child]
-        cells[1 + argument], store.pointers[argument] = number.real, cells.ctypes.data + 0 + 8 * (1 + argument)
+        cells[1 + argument], store.pointers[argument] = (
+            number.real,
+            cells.ctypes.data + 0 + 8 * (1 + argument),
+        )
         varies, free = varies or store.read_parts[child] != ONE, max(free, number.imag)
         child += nodes[child].span
     if not varies:

@@ -2,9 +2,8 @@
 
 import math
 
-from gpresearch.core.arrays import Ints
 from gpresearch.core.jit import inline, routine
-from gpresearch.core.rng import Rng, below
+from gpresearch.core.rng import below
 from gpresearch.forms.arithmetic import (
     MINUS,
     UNIT,
@@ -92,9 +91,7 @@ def _shares(store: Store, value: Value, base: int, exponent: complex) -> bool:
 
 
 @routine
-def _with_factor_out(
-    store: Store, value: Value, base: int, exponent: complex
-) -> Value:
+def _with_factor_out(store: Store, value: Value, base: int, exponent: complex) -> Value:
     common, inside, rest = NONE, ZERO, ZERO
     for index in range(term_count(store, value)):
         each = term(store, value, index)
@@ -127,7 +124,10 @@ def _with_logarithms_joined(store: Store, value: Value) -> Value:
     for index in range(term_count(store, value)):
         part, number = term(store, value, index)
         if kind(store, part) == LOG and magnitude(number) == 1:
-            inside, count = multiply(store, inside, power(store, entry(store, part, 0), number)), count + 1
+            inside, count = (
+                multiply(store, inside, power(store, entry(store, part, 0), number)),
+                count + 1,
+            )
         else:
             rest = add(store, rest, (part, number))
     return add(store, rest, log(store, inside)) if count > 1 else value
@@ -144,7 +144,10 @@ def with_exponentials_joined(store: Store, value: Value) -> Value:
             raised = factor(store, value[0], other)[0]
             joins |= kind(store, raised) == POW and entry(store, raised, 0) == (base, 1 + 0j)
         if kind(store, base) == EXP or kind(store, base) == POW:
-            rates, count = add(store, rates, scaled(log(store, (base, 1 + 0j)), exponent)), count + 1
+            rates, count = (
+                add(store, rates, scaled(log(store, (base, 1 + 0j)), exponent)),
+                count + 1,
+            )
         elif joins:
             logarithm = function(store, LOG, (base, 1 + 0j))
             rates, count = add(store, rates, (logarithm, exponent)), count + 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from gpresearch.core.arrays import Array, Floats, Ints
 from gpresearch.core.jit import inline, integer, lean_kernel
-from gpresearch.core.rng import Rng, below, stream
+from gpresearch.core.rng import below
 from gpresearch.forms.reading import EXPAND, FACTOR, FREE_COEFFICIENTS, SHUFFLE, read
 from gpresearch.forms.store import LARGEST_TREE, STORE, Store
 from gpresearch.forms.writing import write
@@ -34,8 +34,8 @@ class Simplifier:
         is_positive = np.zeros(len(code), np.int64)
         is_positive[self.ops[ROLE_COUNT:]] = positive
         self._facts = {
-            **{"role": code[:, ROLE], "arity": code[:, ARITY], "address": code[:, ADDRESS]},
-            **{"is_positive": is_positive, "nats": nats},
+            "role": code[:, ROLE], "arity": code[:, ARITY], "address": code[:, ADDRESS],
+            "is_positive": is_positive, "nats": nats,
         }
 
     def shortest(
@@ -70,7 +70,10 @@ class Simplifier:
     def _rewritten(self, store: Store, trees: Trees, modes: Any, tries: int) -> Trees:
         room = int(trees.sizes.max(initial=1)) + (_ROOM if tries < 0 else _ROOM // 4)
         nodes, starts = np.empty(len(trees) * room, NODE), np.zeros(len(trees) + 1, np.int64)
-        modes, draft = np.zeros(len(trees), np.int64) + modes, np.empty(min(room, LARGEST_TREE), NODE)
+        modes, draft = (
+            np.zeros(len(trees), np.int64) + modes,
+            np.empty(min(room, LARGEST_TREE), NODE),
+        )
         with self._callbacks:
             _rewrite_all(store, trees.nodes, trees.starts, modes, tries, draft, nodes, starts)
         return trees.like(nodes, starts)

@@ -6,7 +6,7 @@ twigs as its children. NONE stands for an empty product.
 
 import numpy as np
 
-from gpresearch.core.arrays import Array, Ints
+from gpresearch.core.arrays import Array
 from gpresearch.core.jit import flag, inline, integer, routine
 from gpresearch.forms.arithmetic import MINUS
 from gpresearch.forms.rewriting import alike
@@ -28,7 +28,6 @@ from gpresearch.forms.store import (
 from gpresearch.trees.nodes import measure
 from gpresearch.trees.roles import (
     ADD,
-    ARITY,
     DIV,
     EXP,
     FIXED,
@@ -44,9 +43,7 @@ from gpresearch.trees.roles import (
 
 
 @routine
-def write(
-    store: Store, value: Value, quick: bool, out: Array
-) -> int:
+def write(store: Store, value: Value, quick: bool, out: Array) -> int:
     """Returns the size, or 0 if the tree needs more room, or a symbol that there is not.
 
     `quick` writes free powers as exp(a log x + ...), which is longer but much quicker to fit.

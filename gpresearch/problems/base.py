@@ -62,6 +62,10 @@ class Problem(Part):
         """A new one, if scoring also improves the children, which keep what they gain."""
         return None
 
+    def describe(self, learner: Any) -> dict[str, Any]:
+        """Further columns of `runs`, about what a run's learner found."""
+        return {}
+
     @property
     def defaults(self) -> dict[str, Any]:
         """Keys of `[algorithm]` that suit this problem better than the usual ones."""

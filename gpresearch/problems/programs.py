@@ -86,6 +86,9 @@ class TreeProblem(Problem):
     def check(self) -> None:
         """Raise for any fault in the settings, before the grammar is built."""
 
+    def check_space(self, space: TreeSpace) -> None:
+        """Raise if a run's limits do not suit the problem."""
+
     @property
     def pset(self) -> gp.PrimitiveSetTyped:
         return self.grammar.pset

@@ -11,7 +11,7 @@ from pydantic import Field, PlainSerializer
 from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import SettingsError, brief, suggest
 from gpresearch.core.registry import plain_name
-from gpresearch.core.rng import stream
+from gpresearch.core.rng import stream, uniforms
 from gpresearch.core.settings import Count, Integer, Number, at_key
 from gpresearch.core.usercode import Function, call_once
 from gpresearch.problems.base import PROBLEMS
@@ -61,6 +61,8 @@ class Regression(CaseProblem):
     """For an expression: [low, high] for all variables, or for each by name. By default [-1, 1]."""
     rows: Annotated[Count, Field(le=100_000_000)] | None = None
     """For an expression: the number of points. By default 100."""
+    noise: Annotated[Number, Field(ge=0)] | None = None
+    """For a formula: Gaussian noise on the training target, as a share of its spread."""
     seed: Annotated[Integer, Field(ge=0)] = 0
     """Picks a formula's points, which are the same for every run."""
     primitives: Primitives = ("add", "sub", "mul", "div", "sin", "cos", "exp", "log")
@@ -71,8 +73,8 @@ class Regression(CaseProblem):
             raise SettingsError("give just one of: X and y, data, or formula.")
         if self.X is None and any(each is not None for each in (self.y, self.X_test, self.y_test)):
             raise SettingsError("y, X_test and y_test go with X.")
-        if self.formula is None and (self.rows or self.ranges):
-            raise SettingsError("rows and ranges go with a formula.")
+        if self.formula is None and (self.rows or self.ranges or self.noise):
+            raise SettingsError("rows, ranges and noise go with a formula.")
         _ = self._data
 
     @cached_property
@@ -119,6 +121,10 @@ class Regression(CaseProblem):
             if not np.isfinite(target).all():
                 where = inputs[np.argmin(np.isfinite(target))].round(4).tolist()
                 raise SettingsError(f"is not finite at {', '.join(names)} = {where}. Set ranges.")
+            if self.noise and purpose == "train":
+                first, second = uniforms(stream(self.seed, "noise"), 2 * len(target)).reshape(2, -1)
+                normal = np.sqrt(-2 * np.log1p(-first)) * np.cos(2 * np.pi * second)
+                target = target + self.noise * target.std() * normal
             return inputs, target
 
         return _Data(names, table(benchmark.train, "train"), table(benchmark.test or more, "test"))

@@ -13,14 +13,15 @@ from gpresearch.algebra.translation import STANDARD, Translation
 from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import SettingsError, brief
 from gpresearch.core.settings import Count, Integer
-from gpresearch.fitting.fitter import Effort
 from gpresearch.fitting.sample import Sample, sample_of
+from gpresearch.forms.store import MOST_ARGUMENTS
 from gpresearch.problems.base import PROBLEMS
 from gpresearch.problems.programs import Constants, Primitives
 from gpresearch.problems.regression import Regression, Values
-from gpresearch.trees.nodes import Limits
+from gpresearch.trees.nodes import Trees
 
 LARGEST_FORMULA = 500
+MOST_COLUMNS = 5000
 _FINAL_ROWS = 10_000
 
 
@@ -66,6 +67,12 @@ class SymbolicRegression(Regression):
             raise SettingsError("should be a list of names and functions.", "primitives")
         if not self.constants:
             raise SettingsError("there must be constants to fit.", "constants")
+        if len(self.variables) > MOST_COLUMNS:
+            raise SettingsError(
+                f"has {len(self.variables):,} columns, and the limit is {MOST_COLUMNS:,}.", "X"
+            )
+        if max(len(each.arguments) for each in self.grammar.symbols) > MOST_ARGUMENTS:
+            raise SettingsError(f"may take at most {MOST_ARGUMENTS} arguments.", "primitives")
         _ = self.row_weights
 
     @cached_property
@@ -90,6 +97,12 @@ class SymbolicRegression(Regression):
     def _translation(self) -> Translation:
         return Translation(self.grammar, self.primitives)
 
+    def check_space(self, space: Any) -> None:
+        if space.limits.size > LARGEST_FORMULA:
+            raise SettingsError(
+                f"should be at most {LARGEST_FORMULA} for this problem.", "max_size"
+            )
+
     def learner(self, space: Any) -> Search:
         ingredients = Ingredients(self.seeders, self.growth, self.scaling, self.fit_steps)
         threads = 1 if self.runs_user_code else self.threads
@@ -102,6 +115,29 @@ class SymbolicRegression(Regression):
         rows = max(_FINAL_ROWS, self.sample)
         return finalists(search, sample_of(*self.table, self.row_weights, rows))
 
+    def losses_on_all_rows(self, trees: Trees) -> Floats:
+        """Weighted mean squared errors; infinite where they are not finite."""
+        weights, (inputs, target) = self.row_weights, self.table
+        if weights is None:
+            return np.nan_to_num(self.evaluate(trees), nan=np.inf, posinf=np.inf)
+        totals = np.zeros(len(trees))
+        for rows in np.array_split(np.flatnonzero(weights), len(weights) // _FINAL_ROWS + 1):
+            with np.errstate(all="ignore"):
+                errors = self.interpreter.outputs(trees, inputs[rows]) - target[rows]
+                totals += (errors**2 * weights[rows]).sum(axis=1)
+        return np.nan_to_num(totals / weights.sum(), nan=np.inf, posinf=np.inf)
+
+    def describe(self, learner: Search) -> dict[str, Any]:
+        trees, chosen = self.finalists(learner)
+        tree, (inputs, target) = trees.take(np.array([chosen])), self.test_table or self.table
+        with np.errstate(all="ignore"):
+            share = self.interpreter.errors(tree, inputs, target)[0] / len(target) / target.var()
+        return {
+            "formula": tree.text(0),
+            "formula_size": int(tree.sizes[0]),
+            "formula_r2": 1 - share,
+        }
+
     @property
     def defaults(self) -> dict[str, Any]:
         return {
@@ -109,7 +145,8 @@ class SymbolicRegression(Regression):
             "selection": {"name": "tournament", "size": 4},
             "mutation": {"subtree": {"weight": 3, "depth": 2}, "point": 1, "shrink": 1},
             "mutation_rate": 0.3,
-            "max_size": 50,
+            # Where there are many variables, even a linear formula is long.
+            "max_size": min(40 + max(len(self.variables) - 10, 0) * 5 // 4, 100),
             "max_depth": LARGEST_FORMULA,
             "initialization": {"name": "ramped", "min_depth": 1, "max_depth": 4},
         }

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gpresearch.report.digest import Digest, slack
 from gpresearch.report.groups import Group, groups_of
+from gpresearch.report.recovery import about_recovery, recovery_headline
 from gpresearch.report.size_findings import about_python, about_size, listed, size_headline
 from gpresearch.report.style import short_schema
 from gpresearch.schemata.verdicts import MIN_TRANSITIONS
@@ -30,6 +31,7 @@ def findings_of(results: Results, digests: list[Digest]) -> Findings:
     bounded = [digest.label for digest in digests if digest.has_bound and digest.has_prediction]
     bound, exact = bound[bound["config"].isin(bounded)], exact[exact["config"].isin(predicted)]
     trees = [group for group in groups_of(results) if group.has_trees]
+    seekers = [group for group in trees if group.seeks_formulas]
     headline, mood = _headline(bound, exact, bool(digests))
     paragraphs = []
     if len(results.runs) < results.planned_runs:
@@ -46,9 +48,12 @@ def findings_of(results: Results, digests: list[Digest]) -> Findings:
         )
         paragraphs.append(("How tight it is.", _about_slack(digests)))
         paragraphs.append(("The exact expectation.", _about_exact(exact)))
+    elif seekers:
+        headline = recovery_headline(seekers)
     elif trees:
         headline = size_headline(results, trees)
-    for group in trees:
+    paragraphs += [(f"{group.name or 'The formula'}.", about_recovery(group)) for group in seekers]
+    for group in (each for each in trees if not each.seeks_formulas):
         paragraphs.append(
             (f"Size{', ' if group.name else ''}{group.name}.", about_size(results, group))
         )

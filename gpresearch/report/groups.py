@@ -1,6 +1,7 @@
 """Configurations that share a problem, and so a scale of fitness, are drawn together."""
 
 import re
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle
@@ -34,6 +35,10 @@ class Group:
     @property
     def has_trees(self) -> bool:
         return self.configs[0].genome == "trees"
+
+    @property
+    def seeks_formulas(self) -> bool:
+        return _seeks_formulas(self.configs[0])
 
     @property
     def minimize(self) -> bool:
@@ -92,14 +97,27 @@ class Group:
 
     @property
     def slug(self) -> str:
-        return re.sub(r"[^a-z0-9]+", "-", self.name.lower()).strip("-")
+        words = re.sub(r"[^a-z0-9]+", "-", self.name.lower()).strip("-")
+        # Two formulas can differ in their signs alone.
+        is_name = re.fullmatch(r"[\w-]+", self.name) and not self.seeks_formulas
+        return words if is_name else f"{words[:30]}-{zlib.crc32(self.name.encode()):08x}"
+
+
+def _seeks_formulas(config: StoredConfig) -> bool:
+    return bool(config.settings["problem"]["name"] == "symbolic_regression")
+
+
+def _problem_of(config: StoredConfig) -> str:
+    """Errors on different laws cannot share an axis."""
+    problem = config.settings["problem"]
+    return str((_seeks_formulas(config) and problem.get("formula")) or problem["name"])
 
 
 def groups_of(results: Results) -> list[Group]:
     """One for each problem's name, of the configurations that have runs."""
     by_problem: dict[str, list[StoredConfig]] = {}
     for config in results.manifest.configs:
-        by_problem.setdefault(config.settings["problem"]["name"], []).append(config)
+        by_problem.setdefault(_problem_of(config), []).append(config)
     colours = colours_of(results, list(by_problem.values()))
     groups = []
     for name, configs in by_problem.items():

@@ -11,6 +11,7 @@ import matplotlib as mpl
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
@@ -112,8 +113,21 @@ def scale_fitness(ax: Axes, values: Any) -> None:
         ax.yaxis.set_minor_formatter("")
 
 
-def wrapped(label: str, width: int) -> str:
-    return textwrap.fill(label, width, max_lines=4, placeholder="\N{HORIZONTAL ELLIPSIS}") or " "
+def scale_shares(axis: Axis, values: Any) -> None:
+    """Shares of unexplained variance span orders of magnitude, unless the formulas are all alike."""
+    finite = values[np.isfinite(values)]
+    if len(finite) and finite.max() > 10 * finite.min():
+        axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
+        if finite.max() < 300 * finite.min():
+            axis.set_major_locator(LogLocator(subs=(1, 3)))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter("")
+
+
+def wrapped(label: str, width: int, lines: int = 4) -> str:
+    return (
+        textwrap.fill(label, width, max_lines=lines, placeholder="\N{HORIZONTAL ELLIPSIS}") or " "
+    )
 
 
 def short_schema(pattern: str) -> str:

@@ -85,7 +85,7 @@ def size_rows(results: Results) -> pd.DataFrame:
     tables = [
         size_medians(results, group).reindex(columns=list(names))
         for group in groups_of(results)
-        if group.has_trees
+        if group.has_trees and not group.seeks_formulas
     ]
     if not tables:
         return pd.DataFrame()

@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -15,13 +13,12 @@ from gpresearch.report import style
 from gpresearch.report.digest import spread_evenly
 from gpresearch.report.groups import Group
 from gpresearch.report.progress_figure import over_time
+from gpresearch.report.tree_drawings import trees_figure
 from gpresearch.study.results import Results
-from gpresearch.trees import drawing, text
+from gpresearch.trees import text
 
 _DRAWN_TREES = 6
 _DRAWN_NODES = 60
-_TREE_FONT = 7.0
-_POINTS_FOR_A_CHARACTER = 0.6
 _FIRST: dict[str, Any] = {"color": "0.3", "fill": False, "linewidth": 0.8}
 _RUN: dict[str, Any] = {"s": 12, "alpha": 0.45, "linewidth": 0}
 _MEDIAN: dict[str, Any] = {"s": 60, "edgecolor": "0.1", "linewidth": 0.6}
@@ -173,19 +170,13 @@ def _best_trees(results: Results, group: Group) -> style.Plate | None:
     )
     if drawn.empty:
         return None
-    layouts = [
-        drawing.layout([(token.name, token.arity) for token in text.parse(tree)])
-        for tree in drawn["best"]
-    ]
-    heights = [0.5 + 0.24 * max(node.depth for node in placed) for placed, _ in layouts]
-    figure = Figure((style.WIDTH, sum(heights) + 0.2), layout="constrained")
-    axes = figure.subplots(len(layouts), squeeze=False, height_ratios=heights)[:, 0]
-    for ax, (placed, width), run in zip(axes, layouts, drawn.itertuples(), strict=True):
-        _draw_tree(ax, placed, width)
-        title = (
+    figure = trees_figure(
+        [[(token.name, token.arity) for token in text.parse(tree)] for tree in drawn["best"]],
+        [
             f"{group.short(run.config)}: fitness {run.best_fitness:.4g}, {run.best_size:.0f} nodes"
-        )
-        ax.set_title(style.wrapped(title, 110), loc="left")
+            for run in drawn.itertuples()
+        ],
+    )
     return group.plate(
         "best-trees",
         "The best trees",
@@ -193,31 +184,3 @@ def _best_trees(results: Results, group: Group) -> style.Plate | None:
         "to draw. Constants are rounded here; the stored runs have every tree in full.",
         figure,
     )
-
-
-def _draw_tree(ax: Axes, placed: list[drawing.Placed], width: float) -> None:
-    room = (style.WIDTH - 0.2) * 72 / _POINTS_FOR_A_CHARACTER
-    font = min(_TREE_FONT, room / width)
-    for node in placed:
-        if node.parent >= 0:
-            above = placed[node.parent]
-            ax.plot([above.x, node.x], [above.depth, node.depth], color="0.6", linewidth=0.5)
-        box = {
-            "boxstyle": "round,pad=0.2",
-            "linewidth": 0,
-            "facecolor": "white" if node.is_leaf else "#dbe9f4",
-        }
-        label = ax.text(
-            node.x,
-            node.depth,
-            node.label,
-            ha="center",
-            va="center",
-            size=font,
-            family="DejaVu Sans Mono",
-            bbox=box,
-        )
-        label.set_in_layout(False)
-    ax.set_xlim(width / 2 - room / font / 2, width / 2 + room / font / 2)
-    ax.set_ylim(max(node.depth for node in placed) + 0.5, -0.5)
-    ax.set_axis_off()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gpresearch import bits, trees
+from gpresearch.algebra.seeders import SEEDERS
 from gpresearch.core.errors import UserError
 from gpresearch.core.registry import Part
 from gpresearch.core.settings import Settings
@@ -34,6 +35,7 @@ def catalogue() -> str:
         "Mutation of trees": _parts(trees.MUTATIONS),
         "Initialization of trees": _parts(trees.INITIALIZATIONS),
         "Bloat control": _parts(trees.BLOAT_CONTROLS),
+        "Seeders of symbolic regression": _parts(SEEDERS),
         "Primitives": _wrapped(trees.PRIMITIVES),
         "Benchmark formulas": _wrapped(BENCHMARKS),
         "DEAP's operators with a known law": (

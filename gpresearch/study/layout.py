@@ -1,7 +1,6 @@
 """The format of a result folder; docs/results.md describes it."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -71,11 +70,3 @@ def read_manifest(folder: Path) -> Manifest:
 def part_folders(folder: Path) -> list[Path]:
     """The published parts. One that is still being written has a name starting with a dot."""
     return sorted(path for path in (folder / PARTS).glob("[!.]*") if path.is_dir())
-
-
-def publish(path: Path, content: bytes) -> None:
-    """Write a file so that it appears whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_bytes(content)
-    draft.replace(path)

@@ -15,6 +15,7 @@ import tomli_w
 
 from gpresearch.core.errors import UserError
 from gpresearch.core.tables import Table, row_count, to_arrow
+from gpresearch.core.text import publish
 from gpresearch.core.usercode import with_paths
 from gpresearch.study import layout
 from gpresearch.study.design import Study
@@ -52,10 +53,10 @@ def prepare(folder: Path, study: Study) -> set[str]:
             f"{folder} exists and is not a result folder. Name a new or empty one with --out."
         )
     folder.mkdir(parents=True, exist_ok=True)
-    layout.publish(folder / layout.MANIFEST, manifest.model_dump_json(indent=1).encode())
+    publish(folder / layout.MANIFEST, manifest.model_dump_json(indent=1).encode())
     for source, name in copies.items():
-        layout.publish(folder / name, source.read_bytes())
-    layout.publish(folder / layout.RESOLVED_STUDY, _resolved(study, manifest, copies).encode())
+        publish(folder / name, source.read_bytes())
+    publish(folder / layout.RESOLVED_STUDY, _resolved(study, manifest, copies).encode())
     return finished
 
 

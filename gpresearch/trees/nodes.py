@@ -73,6 +73,18 @@ class Trees:
         indices[slots] = len(self) + np.arange(len(slots))
         return self.picked(indices, others)
 
+    def branches(self, roots: Ints) -> "Trees":
+        """The subtrees at these nodes."""
+        spans = self.nodes["span"][roots]
+        starts = np.concatenate(([0], np.cumsum(spans)))
+        places = np.arange(starts[-1]) + np.repeat(roots - starts[:-1], spans)
+        return self.like(self.nodes[places], starts)
+
+    def totals(self, values: Array) -> Array:
+        """For each tree, the sum over its nodes of a value for each symbol."""
+        each = values[self.nodes["op"]]
+        return np.add.reduceat(each, self.starts[:-1]) if len(self) else each
+
     def head(self, count: int) -> "Trees":
         return self.like(self.nodes, self.starts[: count + 1])
 

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from operator import is_
 from typing import Any
@@ -67,8 +67,11 @@ class Tree(gp.PrimitiveTree):
             )
         return interpreter_for(self.grammar).outputs(self._packed(), matrix)[0]
 
-    def sympy(self) -> Any:
-        """The formula. A function of your own stays an unknown function."""
+    def sympy(self, number: Callable[[float], Any] | None = None) -> Any:
+        """The formula. A function of your own stays an unknown function.
+
+        `number` turns each constant into SymPy's.
+        """
         import sympy
 
         stack: list[Any] = []
@@ -76,14 +79,15 @@ class Tree(gp.PrimitiveTree):
             for node in self._packed().nodes[::-1]:
                 symbol = self.grammar.symbols[node["op"]]
                 arguments = [stack.pop() for _ in symbol.arguments]
-                stack.append(self._symbolic(sympy, symbol, float(node["value"]), arguments))
+                if symbol.number_type or is_number(symbol.meaning):
+                    stack.append((number or _plain_number)(float(node["value"])))
+                else:
+                    stack.append(self._symbolic(sympy, symbol, arguments))
         return stack[0]
 
-    def _symbolic(self, sympy: Any, symbol: Symbol, value: float, arguments: list[Any]) -> Any:
+    def _symbolic(self, sympy: Any, symbol: Symbol, arguments: list[Any]) -> Any:
         if symbol.column >= 0:
             return sympy.Symbol(self.grammar.labels[symbol.column])
-        if symbol.number_type or is_number(symbol.meaning):
-            return sympy.Integer(value) if value.is_integer() else sympy.Float(value, 17)
         if not arguments:
             return sympy.Symbol(symbol.name)
         ours = self.grammar.compiled_as(symbol, packed=False)
@@ -95,13 +99,8 @@ class Tree(gp.PrimitiveTree):
             return sympy.nan
 
     def latex(self) -> str:
-        import sympy
-
-        formula = self.sympy()
-        names = {each: _latex_name(each.name) for each in map(sympy.Symbol, self.grammar.labels)}
         with self._room_to_recurse():
-            written = {each: name for each, name in names.items() if name}
-            return str(sympy.latex(formula, symbol_names=written))
+            return latex_of(self.sympy())
 
     @contextmanager
     def _room_to_recurse(self) -> Iterator[None]:
@@ -113,20 +112,34 @@ class Tree(gp.PrimitiveTree):
         finally:
             sys.setrecursionlimit(limit)
 
-    def _names(self) -> list[tuple[str, int]]:
+    def names(self) -> list[tuple[str, int]]:
+        """Each node's name for people, and its arity."""
         labels = dict(zip(self.grammar.pset.arguments, self.grammar.labels, strict=True))
         names = self.grammar.names(self._packed().nodes)
         return [(labels.get(name, name), arity) for name, arity in names]
 
     def svg(self) -> str:
         """A drawing, with constants rounded to three digits."""
-        return drawing.svg(self._names())
+        return drawing.svg(self.names())
 
     def dot(self) -> str:
         """The same, for Graphviz."""
-        return drawing.dot(self._names())
+        return drawing.dot(self.names())
 
     _repr_svg_ = svg
+
+
+def _plain_number(value: float) -> Any:
+    import sympy
+
+    return sympy.Integer(value) if value.is_integer() else sympy.Float(value, 17)
+
+
+def latex_of(formula: Any) -> str:
+    import sympy
+
+    names = {each: name for each in formula.free_symbols if (name := _latex_name(each.name))}
+    return str(sympy.latex(formula, symbol_names=names))
 
 
 _LATEX_ESCAPES = {ord(each): f"\\{each}" for each in "#$%&_{}"} | {

@@ -6,4 +6,13 @@ from gpresearch.algebra.seeders.nested_power import NestedPower
 from gpresearch.algebra.seeders.rational import Rational
 from gpresearch.algebra.seeders.sums import Linear, Sums
 
-__all__ = ["SEEDERS", "Linear", "LogSparse", "NestedPower", "Question", "Rational", "Seeder", "Sums"]
+__all__ = [
+    "SEEDERS",
+    "Linear",
+    "LogSparse",
+    "NestedPower",
+    "Question",
+    "Rational",
+    "Seeder",
+    "Sums",
+]

@@ -9,9 +9,11 @@ from typing import ClassVar
 import numpy as np
 
 from gpresearch.algebra.expressions import Expression, Free, as_expression, variable
-from gpresearch.fitting.sample import Sample
+from gpresearch.algebra.hints import Hint
+from gpresearch.algebra.library import Terms, products
 from gpresearch.core.arrays import Floats, Ints
 from gpresearch.core.registry import Part, Registry
+from gpresearch.fitting.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -23,17 +25,22 @@ class Question:
     variables: Sequence[int]
     rows: Ints
     target: Floats
-    """On those rows: the data's own, or what is left of it beside a known part."""
-    knee: float
-    """Errors are taken as relative to a target above this size, and as absolute below it."""
+    """On those rows: the data's own, or what one branch of a formula should be."""
+    weights: Floats
+    """For its residuals."""
     turn: int
     """How often the seeder has been asked before."""
+    parts: Sequence[Hint] = ()
+    breadth: float = 1.0
+    """The share of its usual library that the seeder should use."""
 
-    @cached_property
-    def weights(self) -> Floats:
-        """For residuals of the target."""
-        weights: Floats = self.sample.weights[self.rows] / np.hypot(self.target, self.knee)
-        return weights / np.linalg.norm(weights * self.target)
+    def share(self, count: int) -> int:
+        return int(count * self.breadth)
+
+    def products(self, count: int, compounds: float | None = None) -> Terms:
+        return products(
+            self.sample, self.variables, self.rows, self.share(count), compounds, self.parts
+        )
 
     @cached_property
     def log_weights(self) -> Floats:

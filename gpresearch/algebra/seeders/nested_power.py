@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpresearch.algebra.expressions import Expression, Free, as_expression, variable
+from gpresearch.algebra.expressions import Expression, Free
 from gpresearch.algebra.library import Function
 from gpresearch.algebra.seeders.base import SEEDERS, Question, Seeder, log_size
 from gpresearch.core.arrays import Floats

@@ -9,7 +9,6 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from gpresearch.algebra.expressions import Expression, Free, as_expression, variable
-from gpresearch.algebra.library import products
 from gpresearch.algebra.seeders.base import SEEDERS, Question, Seeder
 from gpresearch.algebra.seeders.sums import leading_product
 from gpresearch.algebra.sparse import pursue
@@ -21,7 +20,7 @@ _DEPENDENT = 1e-11
 
 @SEEDERS.register
 class Rational(Seeder):
-    """y = P / Q by a sparse fit of y Q = P; on exact data, by the first dependent column."""
+    """y = P / Q by a sparse fit of y Q = P; on exact data, also a quadratic's root."""
 
     name = "rational"
     turns = 3
@@ -36,7 +35,7 @@ class Rational(Seeder):
 def _sparse(question: Question) -> Iterator[Expression]:
     """With Q = 1 + ..., a fit can cheat by making Q small, so each is reweighted by its own Q."""
     compounds = 0.0 if question.turn % 2 == 0 else None
-    terms = products(question.sample, question.variables, question.rows, 2000, compounds)
+    terms = question.products(2000, compounds)
     for factor, values in dict([(as_expression(1.0), 1.0), leading_product(question)]).items():
         ratio, weights = question.target / values, np.abs(question.weights * values)
         weights = weights / weights.max()
@@ -45,7 +44,9 @@ def _sparse(question: Question) -> Iterator[Expression]:
         if not np.isfinite(columns).all():
             continue
         costs = np.tile(terms.costs, 2)
-        for each in pursue(columns.astype(np.float32), costs, weights[None], ratio * weights, 12, 4):
+        for each in pursue(
+            columns.astype(np.float32), costs, weights[None], ratio * weights, 12, 4
+        ):
             sides = [as_expression(Free(each.always[0])), as_expression(1.0)]
             for index, number in zip(each.chosen, each.coefficients, strict=True):
                 side, term = divmod(index, len(terms))
@@ -73,10 +74,19 @@ def _exact(question: Question) -> Iterator[Expression]:
         )
         return sum(parts, as_expression(0.0))
 
-    for values, back in ((target, as_expression), (target**2, np.sqrt), (np.log(abs(target)), np.exp)):
-        numbers = _first_dependence(columns, values)
+    for values, back in (
+        (target, as_expression),
+        (target**2, np.sqrt),
+        (np.log(abs(target)), np.exp),
+    ):
+        numbers = _first_dependence(columns, values, 1)
         if numbers is not None and np.count_nonzero(numbers) <= question.max_size // 3:
             yield back(-side(numbers[::2]) / side(numbers[1::2]))
+    numbers = _first_dependence(columns[: len(columns) * 2 // 3], target, 2)
+    if numbers is not None and np.count_nonzero(numbers) <= question.max_size // 3:
+        c, b, a = (side(numbers[power::3]) for power in range(3))
+        root = np.sqrt(b**2 - 4 * a * c)
+        yield from ((root - b) / (2 * a), (root + b) / (-2 * a))
 
 
 @lru_cache(maxsize=32)
@@ -87,10 +97,11 @@ def _monomials(variables: int, limit: int) -> Ints:
     return np.array([(*each, *[-1] * (len(found[-1]) - len(each))) for each in found])
 
 
-def _first_dependence(monomials: Floats, values: Floats) -> Floats | None:
-    """Numbers for the columns m and t m, in turn, that add up to nothing."""
+def _first_dependence(monomials: Floats, values: Floats, degree: int) -> Floats | None:
+    """Numbers for the columns m, t m, ... up to a degree in t, that add up to nothing."""
     size = np.median(np.abs(values))
-    columns = np.stack((monomials, monomials * (values / size)), axis=1).reshape(-1, len(values))
+    columns = monomials[:, None] * (values / size) ** np.arange(degree + 1)[:, None]
+    columns = columns.reshape(-1, len(values))
     columns /= np.linalg.norm(columns, axis=0)
     lengths = np.linalg.norm(columns, axis=1)
     if not np.isfinite(lengths).all() or not lengths.all():
@@ -102,5 +113,5 @@ def _first_dependence(monomials: Floats, values: Floats) -> Floats | None:
     numbers = np.append(-solve_triangular(triangle[:last, :last], triangle[:last, last]), 1.0)
     numbers[np.abs(numbers) < 1e-6 * np.abs(numbers).max()] = 0
     numbers /= lengths[: last + 1]
-    numbers[1::2] /= size
+    numbers /= size ** (np.arange(last + 1) % (degree + 1))
     return numbers

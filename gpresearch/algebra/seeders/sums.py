@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpresearch.algebra.expressions import Expression, Free, as_expression, variable
-from gpresearch.algebra.library import Function, Terms, products, terms_of
+from gpresearch.algebra.library import Function, Terms, terms_of
 from gpresearch.algebra.seeders.base import SEEDERS, Question, Seeder
 from gpresearch.algebra.sparse import Solution, pursue
 from gpresearch.core.arrays import Floats
@@ -56,7 +56,7 @@ class Sums(Seeder):
 
     def propose(self, question: Question) -> Iterator[Expression]:
         compounds = (0.0, None, -0.6)[question.turn % 3]
-        terms = products(question.sample, question.variables, question.rows, 3000, compounds)
+        terms = question.products(3000, compounds)
         one = as_expression(1.0), np.ones(len(question.rows))
         lead = leading_product(question)
         for index, transform in enumerate(TRANSFORMS):

@@ -1,0 +1,138 @@
+"""A fitted formula, with the front that it was chosen from. It is plain data, stored as JSON."""
+
+import json
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from gpresearch.core.arrays import Floats
+from gpresearch.core.errors import UserError
+from gpresearch.core.text import publish, read_text
+from gpresearch.trees import PRIMITIVES, Grammar, Tree, TreeSpace
+from gpresearch.trees.sets import primitive_set
+from gpresearch.trees.tree import latex_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+_LARGEST_FILE = 16 * 2**20
+
+
+class Member(BaseModel):
+    """One formula of the front."""
+
+    tree: str
+    """In calls, with x0, x1, ... for the features in their order."""
+    size: int
+    loss: float
+    """The mean squared error on all the training rows."""
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="strings")
+
+    features: list[str]
+    target: str = "y"
+    primitives: list[Any]
+    front: list[Member] = Field(min_length=1)
+    chosen: int = Field(ge=0)
+    """The place in the front of the formula that is the model."""
+    seed: int
+    evaluations: int
+    """The budget that, with the same seed and settings, gives this model again."""
+    max_size: int
+    stopped_by: str
+    seconds: float
+
+    def tree(self, member: int | None = None) -> Tree:
+        """The chosen formula, or the one at that place in the front."""
+        text = self.front[self.chosen if member is None else member].tree
+        return _tree(text, tuple(self.primitives), tuple(self.features))
+
+    @property
+    def size(self) -> int:
+        return self.front[self.chosen].size
+
+    def predict(self, inputs: Any, member: int | None = None) -> Floats:
+        """NaN where the formula has no real value. A DataFrame's columns are matched by name."""
+        return np.asarray(self.tree(member).predict(inputs))
+
+    def sympy(self, member: int | None = None) -> Any:
+        from gpresearch.regression.printing import exact_number
+
+        return self.tree(member).sympy(exact_number)
+
+    def latex(self, member: int | None = None) -> str:
+        return latex_of(self.sympy(member))
+
+    def formula(self, member: int | None = None) -> str:
+        from gpresearch.regression.printing import as_text
+
+        return as_text(self.sympy(member))
+
+    def python(self, member: int | None = None) -> str:
+        """The source of a function `formula(X)` that needs only NumPy."""
+        from gpresearch.regression.printing import as_python
+
+        return as_python(self.sympy(member), self.features)
+
+    @property
+    def pareto_front(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        rows = [
+            (each.size, each.loss, self.formula(place), place == self.chosen)
+            for place, each in enumerate(self.front)
+        ]
+        return pd.DataFrame(rows, columns=["size", "loss", "formula", "chosen"])
+
+    def save(self, path: str | Path, **more: Any) -> None:
+        """`more` are further facts to keep beside the model."""
+        if own := [each for each in self.primitives if not _is_built_in(each)]:
+            raise UserError(f"a model with a function of your own ({own[0]}) cannot be JSON.")
+        content = {"format_version": FORMAT_VERSION, "formula": self.formula(), **more}
+        text = json.dumps(
+            content | json.loads(self.model_dump_json()), indent=1, ensure_ascii=False
+        )
+        publish(Path(path), f"{text}\n".encode())
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Opening a model runs no code: its trees are parsed, and its primitives are ours."""
+        try:
+            content = json.loads(read_text(Path(path), _LARGEST_FILE))
+            if content["format_version"] > FORMAT_VERSION:
+                raise UserError(
+                    f"{path} has format version {content['format_version']}, and this gpresearch "
+                    f"reads up to {FORMAT_VERSION}. Upgrade gpresearch."
+                )
+            model = cls.model_validate(content)
+            if not all(map(_is_built_in, model.primitives)):
+                raise ValueError("it names an unknown primitive.")
+            model.tree()
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
+            cause = " ".join(str(error).splitlines()[:2])
+            cause = f"it has no {cause}." if isinstance(error, KeyError) else cause
+            raise UserError(f"{path} is damaged, or is not a model: {cause}") from None
+        return model
+
+
+def _is_built_in(primitive: Any) -> bool:
+    return isinstance(primitive, str) and primitive in PRIMITIVES
+
+
+@lru_cache(maxsize=8)
+def _grammar(primitives: tuple[Any, ...], features: tuple[str, ...]) -> Grammar:
+    variables = [f"x{column}" for column in range(len(features))]
+    return Grammar(primitive_set(primitives, variables), features)
+
+
+@lru_cache(maxsize=64)
+def _tree(text: str, primitives: tuple[Any, ...], features: tuple[str, ...]) -> Tree:
+    grammar = _grammar(primitives, features)
+    packed = TreeSpace(grammar).pack([text])
+    return Tree.of(grammar, packed.lists()[0], packed)
