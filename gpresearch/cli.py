@@ -119,8 +119,14 @@ def fit(
     from gpresearch.regression.discovery import FitSettings
 
     with terminal.keys_as_options():
-        limits = {"max_time": time, "max_evaluations": evaluations, "max_size": max_size}
-        settings = FitSettings(seed=seed, n_jobs=jobs, primitives=primitives, **limits)
+        settings = FitSettings(
+            seed=seed,
+            n_jobs=jobs,
+            primitives=primitives,
+            max_time=time,
+            max_evaluations=evaluations,
+            max_size=max_size,
+        )
         table = read_dataset(data, target, features)
         with (
             terminal.progress_bar(table, settings) as progress,

@@ -3,16 +3,18 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import comb
 
 from gpresearch.algebra.expressions import trees_of
 from gpresearch.algebra.front import Front
 from gpresearch.algebra.search import Search, single_threaded_algebra
 from gpresearch.algebra.workbench import Workbench
+from gpresearch.core.arrays import Floats
 from gpresearch.fitting import constants
 from gpresearch.fitting.fitter import AS_IT_IS, POLISH, Fits
 from gpresearch.fitting.sample import Sample
 from gpresearch.trees.nodes import Trees
-from gpresearch.trees.roles import FIXED, FREE, ROLE
+from gpresearch.trees.roles import ADD, FIXED, FREE, MUL, ROLE, SUB, VARIABLE
 
 # A fraction or a multiple of pi must be this many nats simpler than a free number: thousands of
 # them are on offer, and a chance match would mislead.
@@ -44,7 +46,8 @@ def finalists(search: Search, sample: Sample) -> Finalists:
         front = Front(bench.fit(trees_of([], bench.grammar)), bench.rows, limits.size)
         front.offer(allowed(others.joined(fits)))
         fits = front.members()
-        chosen = int(fits.lengths(bench.rows).argmin())
+        complexity = np.minimum(fits.complexity, _as_linear_models(bench, fits.trees))
+        chosen = int(np.argmin(bench.rows / 2 * fits.misfit + complexity))
         done = []
         for index in range(len(fits)):
             one = fits.take(np.array([index]))
@@ -52,6 +55,17 @@ def finalists(search: Search, sample: Sample) -> Finalists:
             done.append(_with_few_digits(bench, simple if len(simple) else one))
     trees = translation.narrowed(done[0].joined(*done[1:]), bench.simplifier, limits)[0]
     return Finalists(trees, chosen)
+
+
+def _as_linear_models(bench: Workbench, trees: Trees) -> Floats:
+    """A linear formula is described sooner by its set of variables than node by node."""
+    roles, variables = bench.fitter.code[trees.nodes["op"], ROLE], len(bench.sample.low)
+    is_number = (roles == FREE) | (roles == FIXED)
+    scales = (roles == MUL) & np.roll(is_number, -1)
+    bends = ~(is_number | scales | np.isin(roles, (ADD, SUB, VARIABLE)))
+    terms = np.minimum(np.add.reduceat(roles == VARIABLE, trees.starts[:-1]), variables)
+    nats = np.log(comb(variables, terms)) + (terms + 1) * (1 + np.log(bench.rows) / 2) + 3
+    return np.where(np.add.reduceat(bends, trees.starts[:-1]), np.inf, nats)
 
 
 def _with_closed_forms(bench: Workbench, one: Fits) -> Fits:

@@ -1,9 +1,10 @@
 """Trees written as ordinary arithmetic, so that one line of code serves arrays and formulas."""
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,39 +20,51 @@ class Free(float):
     """A number that is still open to fitting."""
 
 
-def _operator(role: int, swapped: bool = False) -> Callable[..., "Expression"]:
-    node = _NODE.pack(role, 0, 0, 0.0)
-
-    def apply(one: "Expression", other: Any) -> "Expression":
-        first, second = one.nodes, as_expression(other).nodes
-        return Expression(node + second + first if swapped else node + first + second)
-
-    return apply
-
-
-class Expression(NamedTuple):
+@dataclass(slots=True, unsafe_hash=True)
+class Expression:
     """Nodes in prefix order, with roles for symbols. Nothing is simplified."""
 
     nodes: bytes
 
-    __add__, __radd__ = _operator(roles.ADD), _operator(roles.ADD, swapped=True)
-    __sub__, __rsub__ = _operator(roles.SUB), _operator(roles.SUB, swapped=True)
-    __mul__, __rmul__ = _operator(roles.MUL), _operator(roles.MUL, swapped=True)
-    __truediv__, __rtruediv__ = _operator(roles.DIV), _operator(roles.DIV, swapped=True)
+    def __add__(self, other: Any) -> "Expression":
+        return _call(roles.ADD, self, other)
 
-    def __pow__(self, exponent: float) -> "Expression":
-        return self if exponent == 1 and type(exponent) is not Free else _POWER(self, exponent)
+    def __radd__(self, other: Any) -> "Expression":
+        return _call(roles.ADD, other, self)
+
+    def __sub__(self, other: Any) -> "Expression":
+        return _call(roles.SUB, self, other)
+
+    def __rsub__(self, other: Any) -> "Expression":
+        return _call(roles.SUB, other, self)
+
+    def __mul__(self, other: Any) -> "Expression":
+        return _call(roles.MUL, self, other)
+
+    def __rmul__(self, other: Any) -> "Expression":
+        return _call(roles.MUL, other, self)
+
+    def __truediv__(self, other: Any) -> "Expression":
+        return _call(roles.DIV, self, other)
+
+    def __rtruediv__(self, other: Any) -> "Expression":
+        return _call(roles.DIV, other, self)
+
+    def __pow__(self, exponent: Any) -> "Expression":
+        is_needless = exponent == 1 and type(exponent) is not Free
+        return self if is_needless else _call(roles.POW, self, exponent)
 
     def __neg__(self) -> "Expression":
         return self * -1.0
 
     def __array_ufunc__(self, function: Any, _method: str, *arguments: Any) -> "Expression":
         name = function.__name__.replace("arc", "a")
-        node = _NODE.pack(roles.ROLE_OF[_UFUNCS.get(name, name)], 0, 0, 0.0)
-        return Expression(node + b"".join(as_expression(each).nodes for each in arguments))
+        return _call(roles.ROLE_OF[_UFUNCS.get(name, name)], *arguments)
 
 
-_POWER = _operator(roles.POW)
+def _call(role: int, one: Any, other: Any = None) -> Expression:
+    second = b"" if other is None else as_expression(other).nodes
+    return Expression(_NODE.pack(role, 0, 0, 0.0) + as_expression(one).nodes + second)
 
 
 def as_expression(value: Any) -> Expression:

@@ -44,7 +44,7 @@ _FRAMES: list[Expression] = [
     _BRANCH * np.exp(_C * _TERM),
     _D + _C * _TERM,
     _TERM,
-    _C * _BRANCH**_D,  # type: ignore[operator]
+    _C * _BRANCH**_D,
     *(_D * wrap(_C * _BRANCH) for wrap in _WRAPS),
 ]
 _PLUS, _TIMES, _OVER, _EXPONENTIAL, _INSTEAD, _PRUNED, _RAISED, _FIRST_WRAP = range(8)
@@ -82,10 +82,10 @@ def neighbours(
     padded, count = -(-rows // GROUP) * GROUP, _PLACES * len(trees)
     places, facts = np.empty((count, 5), np.int64), np.empty((count, 4))
     probes, squares = (np.empty((each * count, padded), np.float32) for each in (MOST_PROBES, 1))
+    tape, basis = bench.fitter.tape(trees)[0], aligned(MOST_PROBES + 1, padded)
     with bench.fitter.callbacks:
         probing.probe_all(
-            *(bench.fitter.tape(trees)[0], trees.nodes, trees.starts, rng),
-            *(aligned(MOST_PROBES + 1, padded), places, facts, probes, squares),
+            tape, trees.nodes, trees.starts, rng, basis, places, facts, probes, squares
         )
     probes, found = (
         probes[: places[-1, probing.STOP], :rows],

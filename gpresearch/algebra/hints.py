@@ -63,7 +63,7 @@ class Gap(NamedTuple):
 
 
 def gap_in(bench: Workbench, trees: Trees, rng: Rng) -> Gap | None:
-    """A large branch with few variables is the likeliest to be a clumsy form of something simple."""
+    """A large branch with few variables is likeliest to be a clumsy form of something simple."""
     which, expands = uniforms(rng, 2)
     tree = trees.take(np.array([int(which * len(trees))]))
     tree = bench.simplifier.reshaped(tree, EXPAND) if expands < 0.3 else tree

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial, reduce
 from itertools import accumulate, combinations
-from operator import mul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,8 +47,8 @@ class Terms:
         return len(self.costs)
 
     def take(self, indices: Ints) -> "Terms":
-        parts = (each[indices] for each in (self.values, self.scales, self.costs))
-        return Terms(*parts, lambda index: self.form(int(indices[index])))  # type: ignore[call-arg]
+        values, scales, costs = self.values[indices], self.scales[indices], self.costs[indices]
+        return Terms(values, scales, costs, lambda index: self.form(int(indices[index])))
 
     def head(self, count: int) -> "Terms":
         return Terms(self.values[:count], self.scales[:count], self.costs[:count], self.form)
@@ -161,7 +160,10 @@ def products(
 
     def form(index: int) -> Expression:
         chosen = (powers[each] for each in members[index].tolist() if each >= 0)
-        return reduce(mul, (atoms[atom].form() ** float(exponent) for _, atom, exponent in chosen))
+        return reduce(
+            Expression.__mul__,
+            (atoms[atom].form() ** float(exponent) for _, atom, exponent in chosen),
+        )
 
     scales = factors.scales[members].prod(axis=1)
     return Terms(values, scales, costs, form).finite()
@@ -188,10 +190,14 @@ def _cheapest_sets(items: tuple[tuple[float, int], ...], count: int) -> tuple[In
         costs = np.concatenate((costs, costs[which] + prices[added]))
 
 
+def _wave(wave: Function, times: float, angle: Any) -> Any:
+    return wave(angle * times)
+
+
 def waves(terms: Terms, frequencies: int = 0) -> list[Terms]:
     """Sines and cosines of the usual multiples of the terms, and of a scan of free ones."""
     found = [
-        terms.apply(lambda u, wave=wave, times=times: wave(u * times), 0.8 + 0.6 * (times != 1))
+        terms.apply(partial(_wave, wave, times), 0.8 + 0.6 * (times != 1))
         for wave in (np.sin, np.cos)
         for times in (1.0, 0.5, 2.0, np.pi, 2 * np.pi)
     ]

@@ -1,9 +1,10 @@
-"""How a run of symbolic regression scores its children: it fits them, and adds what algebra finds."""
+"""How symbolic regression scores a generation: it fits the children, and adds algebra's finds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -22,7 +23,7 @@ from gpresearch.fitting.sample import Sample
 from gpresearch.fitting.shapes import Shapes, shapes_of
 from gpresearch.trees.nodes import Limits, Trees
 
-_CHUNKS = 3
+_CHUNKS = 4
 # A child is fitted on all rows if, fitted on a few, it is within this factor of the front.
 _NEAR_THE_FRONT = 1.25
 _ARRIVALS = 4
@@ -72,24 +73,48 @@ class Search:
         self.front = Front(self._own.fit(self._arrivals), sample.evidence, limits.size)
         self._steps: Steps | None = None
         self._generation = self._exact_for = 0
-        self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
+        self._threads, self._resources = threads, ExitStack()
+        self._pool: ThreadPoolExecutor | None = None
+        self._pending: list[Callable[[], Any]] = []
 
+    def __enter__(self) -> Self:
+        self._resources.enter_context(single_threaded_algebra())
+        if self._threads > 1:
+            self._pool = ThreadPoolExecutor(self._threads)
+            self._resources.callback(self._pool.shutdown, cancel_futures=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+        self._pool = self._steps = None
+        self._pending.clear()
+
+    def _started(self, jobs: Iterable[Callable[[], Any]]) -> list[Callable[[], Any]]:
+        """For each job, a function that waits for its result."""
+        quiet = [partial(_quietly, each) for each in jobs]
+        return [self._pool.submit(each).result for each in quiet] if self._pool else list(quiet)
+
+    @np.errstate(all="ignore")
     def __call__(self, rng: Rng, children: Trees, lineage: Lineage | None) -> Learned:
-        with single_threaded_algebra(), np.errstate(all="ignore"):
-            seeders, growth = self.ingredients[:2]
-            steps = self._steps = self._steps or Steps(
-                self.bench, seeders, growth, self.limits.size, random_words(rng, 1)
-            )
-            jobs = steps.jobs(self._generation, self.translation.widened(self._arrivals))
-            bars = self.front.losses * _NEAR_THE_FRONT
-            chunks = [
-                partial(self._fitted, children, slots, bars, lineage is None)
-                for slots in np.array_split(np.arange(len(children)), _CHUNKS)
-            ]
-            results = list((self._pool.map if self._pool else map)(_quietly, [*jobs, *chunks]))
-            self._generation += 1
-            found = steps.keep(results[:-_CHUNKS])
-            learned = self._merged(children, lineage, results[-_CHUNKS:], found)
+        (seeders, growth, *_), generation = self.ingredients, self._generation
+        steps = self._steps = self._steps or Steps(
+            self.bench, seeders, growth, self.limits.size, random_words(rng, 1)
+        )
+        seedings, bars = steps.seedings(generation), self.front.losses * _NEAR_THE_FRONT
+        # A seeding is long. Taking its result a generation later keeps every thread busy.
+        due, later = (seedings, []) if generation < 2 else ([], seedings)
+        waiting = self._pending + self._started(due)
+        waiting += self._started(
+            steps.growings(generation, self.translation.widened(self._arrivals))
+        )
+        chunks = self._started(
+            partial(self._fitted, children, slots, bars, lineage is None)
+            for slots in np.array_split(np.arange(len(children)), _CHUNKS)
+        )
+        self._pending = self._started(later)
+        found = steps.keep([result() for result in waiting])
+        learned = self._merged(children, lineage, [result() for result in chunks], found)
+        self._generation += 1
         self._exact_for += self._exact_size() is not None
         return learned
 
@@ -120,7 +145,7 @@ class Search:
     def _merged(
         self, children: Trees, lineage: Lineage | None, chunks: list[_Chunk], found: Fits
     ) -> Learned:
-        """A repeat gives way to its parent; and finds take the places of repeats, or of the worst."""
+        """A repeat gives way to its parent. Finds take the places of repeats, then of the worst."""
         fitness, score = np.empty((2, len(children)))
         if lineage:
             parents = lineage.parents.take(lineage.chosen[: len(children)])

@@ -50,7 +50,7 @@ def pursue(
         beam: list[Chosen] = [()]
         for size in range(1, min(depth, (len(target) - len(basis)) // 4) + 1):
             states = search.best(beam, width)
-            for _ in range(2 * (size > 1)):
+            for _ in range(2 * (1 < size < 12)):
                 fewer = (
                     each for state in states[:3] for each in combinations(state.chosen, size - 1)
                 )
@@ -99,7 +99,8 @@ class _Search:
         }
         ranked = sorted([*rivals, *self._states(list(longer))], key=lambda state: state[:2])
         directions = np.array([state.direction for state in ranked]).reshape(-1, len(self._target))
-        kept, is_open = [], np.ones(len(ranked), np.bool_)
+        kept: list[_State] = []
+        is_open = np.ones(len(ranked), np.bool_)
         while len(kept) < width and is_open.any():
             first = int(is_open.argmax())
             kept.append(ranked[first])

@@ -1,7 +1,8 @@
 """The terms that growth may put into a formula."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _BENDS: list[Function] = [
     np.tanh,
 ]
 _MOST_SHAPED = 60
+_ROWS = 512
 
 
 class Stock:
@@ -36,9 +38,9 @@ class Stock:
         return len(self.costs)
 
 
-def standard_stock(grammar: Grammar, sample: Sample, variables: Sequence[int], rows: int) -> Stock:
+def standard_stock(grammar: Grammar, sample: Sample, variables: Sequence[int]) -> Stock:
     """Many terms in these variables, and the plainest ones in all the others."""
-    first = np.arange(min(rows, len(sample)))
+    first = np.arange(min(_ROWS, len(sample)))
     inputs, few = sample.inputs[:, first], products(sample, variables, first, 80)
     others = np.setdiff1d(np.flatnonzero(inputs.std(axis=1) > 0), variables)
     shaped = np.concatenate((variables, others))[:_MOST_SHAPED]
@@ -60,14 +62,15 @@ def standard_stock(grammar: Grammar, sample: Sample, variables: Sequence[int], r
             *waves(few.head(32), 8),
             centred.apply(np.square, -1.0, 1.0),
             *(centred.apply(np.exp, -1.5, each) for each in (-3.0, -1.0, 1.0, 3.0)),
-            *(
-                centred.apply(lambda u, by=Free(shift): np.tanh(u + by), 0.5, 2.5)
-                for shift in (-2.5, 0.01, 2.5)
-            ),
+            *(centred.apply(partial(_step, shift), 0.5, 2.5) for shift in (-2.5, 0.01, 2.5)),
         ]
     )
     form = cache(terms.form)
     return Stock(terms, lambda places: trees_of(list(map(form, places.tolist())), grammar))
+
+
+def _step(shift: float, u: Any) -> Any:
+    return np.tanh(u + Free(shift))
 
 
 def parts_stock(trees: Trees, sample: Sample, rows: int) -> Stock | None:

@@ -1,6 +1,6 @@
 """A scored population, and what the loop needs from any kind of genome."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -94,8 +94,14 @@ class Learned(NamedTuple):
     calls: int
 
 
-Learner = Callable[[Array, Any, Lineage | None], Learned]
-"""Takes the generator of fitness, the children and their lineage. It serves one run."""
+class Learner(Protocol):
+    """Scores children, and improves them as it does. It serves one run, which enters it."""
+
+    def __call__(self, rng: Array, children: Any, lineage: Lineage | None) -> Learned: ...
+
+    def __enter__(self) -> Any: ...
+
+    def __exit__(self, *_: object) -> None: ...
 
 
 def score_of(fitness: Floats, minimize: bool) -> Floats:

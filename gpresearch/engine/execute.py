@@ -53,7 +53,8 @@ def execute(
         asked = callback and callback(state)
         return rules(state) or ("callback" if asked else None)
 
-    with globals_preserved() if plan.runs_user_code or plan.kind.uses_globals else nullcontext():
+    uses_globals = plan.runs_user_code or plan.kind.uses_globals
+    with globals_preserved() if uses_globals else nullcontext(), state.learner or nullcontext():
         try:
             if initial is None:
                 initial = plan.kind.space.random(stream(seed, "initial"), algorithm.population)

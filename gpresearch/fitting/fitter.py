@@ -82,7 +82,7 @@ def symbol_nats(grammar: Grammar, rows: float) -> Floats:
             return max(float(np.log(len(grammar.labels) / 6)), 0)
         return _EXTRA_NATS.get(symbol.name, 0)
 
-    return rounding.NODE_NATS + np.array([extra(each) for each in grammar.symbols])
+    return np.array([rounding.NODE_NATS + extra(each) for each in grammar.symbols])
 
 
 class Fitter:
@@ -94,7 +94,9 @@ class Fitter:
         self.nats = symbol_nats(grammar, sample.evidence)
         lowest, highest = sample.target.min(), sample.target.max()
         reach = (highest - lowest) / 2 or 1.0
-        self._target_facts = np.array([sample.floor, (lowest + highest) / 2, reach, sample.variance])
+        self._target_facts = np.array(
+            [sample.floor, (lowest + highest) / 2, reach, sample.variance]
+        )
         columns = sample.columns
         self._data = (
             *(columns.ctypes.data, columns.strides[0]),

@@ -7,11 +7,9 @@ positioning (Teunissen, 1998).
 
 import math
 
-import numpy as np
-
 from gpresearch.core.arrays import Array, Floats, Ints
 from gpresearch.core.intrinsics import dot
-from gpresearch.core.jit import inline, lean_kernel
+from gpresearch.core.jit import inline, integer, lean_kernel
 from gpresearch.fitting import tape as tapes
 from gpresearch.fitting.levenberg import SCALE, mark_multipliers, moved, normal_equations
 from gpresearch.fitting.sample import GROUP
@@ -173,7 +171,7 @@ def _condition(
                     covariance[one, other] -= share * covariance[chosen, other]
     for one in range(len(values)):
         if not fixed[one]:
-            before, multiplies = values[one], np.int64(facts[MULTIPLIES, one])
+            before, multiplies = values[one], integer(facts[MULTIPLIES, one])
             values[one] = moved(before, covariance[one, chosen] / variance * gap, multiplies)
             for other in range(len(values) if multiplies and before else 0):
                 covariance[one, other] *= values[one] / before

@@ -192,7 +192,7 @@ def log(store: Store, value: Value) -> Value:
 
 @routine
 def symmetric(store: Store, role: int, value: Value) -> Value:
-    """An odd function or the cosine, of an argument that starts with a plus and has little phase."""
+    """An odd function or the cosine. Its argument gets a leading plus and a small phase."""
     value, sign = add(store, value, ZERO), 1.0
     last, phase = term(store, value, term_count(store, value) - 1)
     if SIN <= role <= COS and last == ONE and phase.imag:

@@ -80,12 +80,12 @@ def _value(store: Store, nodes: Array, at: int, expands: bool) -> Value:
         return arithmetic.add(store, one, other if role == ADD else scaled(other, MINUS))
     if role == roles.NEG:
         return scaled(one, MINUS)
-    if role == MUL or role == roles.DIV or role == roles.SQUARE:
+    if role in (MUL, roles.DIV, roles.SQUARE):
         other = arithmetic.power(store, other, MINUS) if role == roles.DIV else other
         if expands:
             return rewriting.multiplied_out(store, one, other)
         return arithmetic.multiply(store, one, other)
-    if role == SQRT or role == POW:
+    if SQRT <= role <= POW:
         return arithmetic.raise_to(store, one, other if role == POW else (ONE, 0.5 + 0j))
     if role == roles.EXP:
         return arithmetic.exp(store, one)

@@ -196,7 +196,7 @@ def with_square_completed(store: Store, value: Value) -> Value:
             for third in range(count):
                 one, other = term(store, value, first), term(store, value, second)
                 cross = term(store, value, third)
-                if third == first or third == second or cross[1].imag:
+                if third in (first, second) or cross[1].imag:
                     continue
                 if abs(cross[1] * cross[1] / (4 * one[1] * other[1]) - 1) > 1e-12:
                     continue

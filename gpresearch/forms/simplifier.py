@@ -34,8 +34,11 @@ class Simplifier:
         is_positive = np.zeros(len(code), np.int64)
         is_positive[self.ops[ROLE_COUNT:]] = positive
         self._facts = {
-            "role": code[:, ROLE], "arity": code[:, ARITY], "address": code[:, ADDRESS],
-            "is_positive": is_positive, "nats": nats,
+            "role": code[:, ROLE],
+            "arity": code[:, ARITY],
+            "address": code[:, ADDRESS],
+            "is_positive": is_positive,
+            "nats": nats,
         }
 
     def shortest(

@@ -175,7 +175,7 @@ def close(store: Store, role: int, op: int) -> int:
         else:
             positive &= is_positive or number.real % 1 != 0
     if role >= 0:
-        positive = role == EXP or role == POW or (role == VARIABLE and store.is_positive[op] > 0)
+        positive = POW <= role <= EXP or (role == VARIABLE and store.is_positive[op] > 0)
     elif first == stop:
         key = 2**41  # a sum's constant comes last
     for part in range(store.part_count):

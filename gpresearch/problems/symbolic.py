@@ -125,7 +125,7 @@ class SymbolicRegression(Regression):
             with np.errstate(all="ignore"):
                 errors = self.interpreter.outputs(trees, inputs[rows]) - target[rows]
                 totals += (errors**2 * weights[rows]).sum(axis=1)
-        return np.nan_to_num(totals / weights.sum(), nan=np.inf, posinf=np.inf)
+        return np.where(totals < np.inf, totals / weights.sum(), np.inf)
 
     def describe(self, learner: Search) -> dict[str, Any]:
         trees, chosen = self.finalists(learner)
@@ -141,12 +141,12 @@ class SymbolicRegression(Regression):
     @property
     def defaults(self) -> dict[str, Any]:
         return {
-            "population": 400,
+            "population": 1000,
             "selection": {"name": "tournament", "size": 4},
             "mutation": {"subtree": {"weight": 3, "depth": 2}, "point": 1, "shrink": 1},
             "mutation_rate": 0.3,
             # Where there are many variables, even a linear formula is long.
-            "max_size": min(40 + max(len(self.variables) - 10, 0) * 5 // 4, 100),
+            "max_size": min(40 + max(len(self.variables) - 10, 0) * 3 // 2, 130),
             "max_depth": LARGEST_FORMULA,
             "initialization": {"name": "ramped", "min_depth": 1, "max_depth": 4},
         }

@@ -5,7 +5,7 @@ import signal
 import threading
 from collections.abc import Callable, Sequence
 from types import FrameType
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import joblib
 import numpy as np
@@ -76,11 +76,14 @@ def discover(
     deadline = started + settings.seconds - _time_to_finish(*inputs.shape)
     with _Referee(started, deadline, progress) as referee:
         run = execute(plan, settings.seed, "fit", callback=referee)
-        trees, chosen = problem.finalists(run.learner)
+        search = cast(Search, run.learner)
+        trees, chosen = problem.finalists(search)
     losses = problem.losses_on_all_rows(trees)
     # Rows that the search never saw can spoil a formula. Then the next smaller one is chosen.
     sound = np.flatnonzero(losses < np.minimum.accumulate(np.append(np.inf, losses[:-1])))
-    front = [Member(tree=trees.text(at), size=trees.sizes[at], loss=losses[at]) for at in sound]
+    front = [
+        Member(tree=trees.text(at), size=trees.sizes[at], loss=losses[at]) for at in sound.tolist()
+    ]
     if not front:
         raise SettingsError("no formula has a finite error. Rescale the largest values.")
     return Model(
@@ -90,7 +93,7 @@ def discover(
         chosen=max(int(np.searchsorted(sound, chosen, side="right")) - 1, 0),
         seed=settings.seed,
         evaluations=run.evaluations,
-        max_size=run.learner.limits.size,
+        max_size=search.limits.size,
         stopped_by=referee.reason or run.stopped_by,
         seconds=clock() - started,
     )
@@ -124,8 +127,7 @@ class _Referee:
             signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def __call__(self, state: State) -> bool:
-        search, now = state.learner, clock()
-        assert isinstance(search, Search)
+        search, now = cast(Search, state.learner), clock()
         if state.generation == 0 and threading.current_thread() is threading.main_thread():
             self._listening = signal.getsignal(signal.SIGINT) is signal.default_int_handler
             if self._listening:

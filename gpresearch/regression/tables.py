@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpresearch import __version__
 from gpresearch.core.arrays import Array, Floats
 from gpresearch.core.datafile import Dataset, read_columns
 from gpresearch.core.errors import SettingsError, UserError
@@ -57,7 +57,7 @@ class TableFit:
         }
 
     def save(self, folder: Path) -> Path:
-        self.model.save(folder / MODEL_FILE, **self.facts(), version=__version__)
+        self.model.save(folder / MODEL_FILE, **self.facts(), version=version("gpresearch"))
         (folder / "report.html").unlink(missing_ok=True)  # it would describe an earlier model
         return folder / MODEL_FILE
 
@@ -70,7 +70,7 @@ def _r2(observed: Floats, predicted: Floats) -> float:
 
 
 def held_out_rows(data: Dataset, seed: int) -> Array:
-    """A fifth of the distinct inputs. Copies of a row stay together, or the test would be leaked."""
+    """A fifth of the distinct inputs. Copies of a row stay together, or the test would leak."""
     hashes = pd.util.hash_pandas_object(pd.DataFrame(data.inputs, copy=False), index=False)
     distinct, which = np.unique(hashes.to_numpy(), return_inverse=True)
     if len(distinct) < 4 * _FEWEST_ROWS:

@@ -39,9 +39,8 @@ def progress_bar(data: Dataset, settings: FitSettings) -> Iterator[Progress]:
     for note in data.notes:
         console.print(note)
     rows, columns = data.inputs.shape
-    console.print(
-        f"Fitting {data.target_name} to {rows:,} rows of {columns:,} other column{'s' * (columns > 1)}."
-    )
+    others = f"{columns:,} other columns" if columns > 1 else data.features[0]
+    console.print(f"Fitting {data.target_name} to {others}, on {rows:,} rows.")
     if not is_compiled("simplifier"):
         console.print("Compiling, which takes about a minute the first time.")
     parts = progress.BarColumn(), progress.TextColumn("{task.description}")

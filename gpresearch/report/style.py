@@ -114,7 +114,7 @@ def scale_fitness(ax: Axes, values: Any) -> None:
 
 
 def scale_shares(axis: Axis, values: Any) -> None:
-    """Shares of unexplained variance span orders of magnitude, unless the formulas are all alike."""
+    """Shares of unexplained variance get a logarithmic axis, unless they are all alike."""
     finite = values[np.isfinite(values)]
     if len(finite) and finite.max() > 10 * finite.min():
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]

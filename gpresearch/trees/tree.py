@@ -151,6 +151,5 @@ _LATEX_ESCAPES = {ord(each): f"\\{each}" for each in "#$%&_{}"} | {
 
 def _latex_name(name: str) -> str | None:
     """A name that is more than letters and digits is set as text."""
-    return (
-        None if name.isascii() and name.isalnum() else rf"\text{{{name.translate(_LATEX_ESCAPES)}}}"
-    )
+    is_plain = name.isascii() and name.isalnum() and name != "pi"
+    return None if is_plain else rf"\text{{{name.translate(_LATEX_ESCAPES)}}}"

@@ -74,7 +74,7 @@ class Question:
 
 
 def log_size(values: Floats) -> Floats:
-    return np.log(np.abs(values) + np.finfo(values.dtype).tiny)  # type: ignore[no-any-return]
+    return np.log(np.abs(values) + np.finfo(values.dtype).tiny)
 
 
 class Seeder(Part):
@@ -82,6 +82,8 @@ class Seeder(Part):
 
     turns: ClassVar[int] = 1
     """How often it is asked before the search proper takes over most of the time."""
+    thorough: ClassVar[bool] = False
+    """Whether its formulas are so long that only all the rows can judge them."""
 
     @abstractmethod
     def propose(self, question: Question) -> Iterator[Expression]: ...

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache, reduce
 from itertools import chain, combinations_with_replacement, count, islice
 from operator import mul
+from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -36,7 +37,8 @@ def _sparse(question: Question) -> Iterator[Expression]:
     """With Q = 1 + ..., a fit can cheat by making Q small, so each is reweighted by its own Q."""
     compounds = 0.0 if question.turn % 2 == 0 else None
     terms = question.products(2000, compounds)
-    for factor, values in dict([(as_expression(1.0), 1.0), leading_product(question)]).items():
+    one = as_expression(1.0), np.ones(len(question.rows))
+    for factor, values in dict([one, leading_product(question)]).items():
         ratio, weights = question.target / values, np.abs(question.weights * values)
         weights = weights / weights.max()
         size = np.sqrt(np.mean((ratio * weights) ** 2))
@@ -106,7 +108,7 @@ def _first_dependence(monomials: Floats, values: Floats, degree: int) -> Floats 
     lengths = np.linalg.norm(columns, axis=1)
     if not np.isfinite(lengths).all() or not lengths.all():
         return None
-    triangle = np.linalg.qr(columns.T / lengths, mode="r")
+    triangle: Any = np.linalg.qr(columns.T / lengths, mode="r")
     last = int(np.argmax(np.abs(triangle.diagonal()) < _DEPENDENT))
     if not last:
         return None

@@ -81,6 +81,7 @@ class Linear(Seeder):
     """Linear regression on more and more of all the variables."""
 
     name = "linear"
+    thorough = True
 
     def propose(self, question: Question) -> Iterator[Expression]:
         sample = question.sample

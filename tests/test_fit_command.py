@@ -1,0 +1,150 @@
+"""`gpresearch fit` and `gpresearch predict`, and studies of symbolic regression."""
+
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gpresearch as gr
+from gpresearch.core.datafile import read_dataset
+from gpresearch.regression.tables import held_out_rows
+from gpresearch.study.design import read_study
+
+QUICK = ("--evaluations", 3000, "--no-report")
+
+
+@pytest.fixture
+def table(cli):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.uniform(1, 5, (200, 3)), columns=["mass", "speed", "unused"])
+    table["energy"] = table["mass"] * table["speed"] ** 2 / 2
+    table.to_csv("data.csv", index=False)
+    return table
+
+
+def test_fit_prints_one_object_and_predict_agrees(cli, table):
+    status, output, _ = cli("fit", "data.csv", "--target", "energy", "--json", "--no-report")
+    facts = json.loads(output)
+    assert (status, facts["formula"], facts["size"]) == (0, "mass*speed**2/2", 6)
+    assert (facts["rows"], facts["features"]) == (200, ["mass", "speed", "unused"])
+    assert facts["train_r2"] == facts["test_r2"] == pytest.approx(1)
+    Path("new.csv").write_text("Speed;note;mass\n2,5;a;4\n;b;1\n3;c;2\n")
+    status, output, notes = cli("predict", "results/data/model.json", "new.csv")
+    np.testing.assert_array_equal(pd.read_csv(io.StringIO(output))["prediction"], [12.5, np.nan, 9])
+    assert "line 3" in notes
+
+
+def test_the_scores_are_those_of_the_model_on_rows_that_the_search_never_saw(cli, table):
+    table["energy"] += np.random.default_rng(1).normal(size=len(table))
+    table = pd.concat([table, table[:50]])
+    table.to_csv("data.csv", index=False)
+    facts = json.loads(cli("fit", "data.csv", "--target", "energy", "--json", *QUICK)[1])
+    is_test = held_out_rows(read_dataset(Path("data.csv"), "energy"), 0)
+    assert not set(table["mass"][is_test]) & set(table["mass"][~is_test])
+    errors = gr.Model.load("results/data/model.json").predict(table) - table["energy"]
+    for key, rows in (("test_r2", is_test), ("train_r2", ~is_test)):
+        assert facts[key] == pytest.approx(
+            1 - np.mean(errors[rows] ** 2) / np.var(table["energy"][rows])
+        )
+    table.loc[is_test, "energy"] = 0.0
+    table.to_csv("data.csv", index=False)
+    again = json.loads(cli("fit", "data.csv", "--target", "energy", "--json", *QUICK)[1])
+    assert (again["formula"], again["test_r2"]) == (facts["formula"], None)
+    assert Path(again["model"]) == Path("results/data-2/model.json")
+
+
+def test_the_report_keeps_names_as_text(cli, table):
+    name = "<script>$x_1$"
+    table.rename(columns={"mass": name, "energy": "<b>y"}).to_csv("data.csv", index=False)
+    status, output, _ = cli("fit", "data.csv", "--target", "<b>y", "--out", "out")
+    page = Path("out/report.html").read_text("utf-8")
+    assert status == 0
+    assert f"<b>y = `{name}`*speed**2/2" in output
+    assert "<script>" not in page
+    assert "<b>" not in page
+    figures = {path.stem for path in Path("out/figures").glob("*.pdf")}
+    assert figures == {"front", "predicted", "residuals", "tree"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("--target", "enrgy"), "energy"),
+        (("--target", "energy", "--time", "-1"), "--time: should be greater than 0"),
+        (("--target", "energy", "--primitives", "add", "sinus"), "--primitives: unknown"),
+        (("--target", "energy", "--out", "study"), "holds another report"),
+    ],
+)
+def test_mistakes_are_named_and_leave_nothing_behind(cli, table, arguments, words):
+    Path("study").mkdir()
+    Path("study/report.html").write_text("kept")
+    status, output, errors = cli("fit", "data.csv", *arguments)
+    assert (status, output) == (2, "")
+    assert words in errors
+    assert not Path("results/data").exists()
+    assert Path("study/report.html").read_text() == "kept"
+
+
+MODEL = {
+    "format_version": 1,
+    "features": ["a", "b"],
+    "primitives": ["mul", "log"],
+    "front": [{"tree": "mul(2.5, log(x1))", "size": 4, "loss": 0.1}],
+    "chosen": 0,
+    "seed": 0,
+    "evaluations": 1000,
+    "max_size": 40,
+    "stopped_by": "seconds",
+    "seconds": 1.0,
+}
+
+
+def test_a_model_of_format_1_opens(cli):
+    Path("model.json").write_text(json.dumps(MODEL))
+    Path("new.csv").write_text("b\n1\n-1\n")
+    _, output, notes = cli("predict", "model.json", "new.csv")
+    assert output == "prediction\n0.0\nNaN\n"
+    assert "no finite value on 1" in notes
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"format_version": 99}, "Upgrade"),
+        ({"primitives": ["mine.py:run"]}, "unknown primitive"),
+        ({"chosen": 4}, "damaged"),
+        ({"front": [{"tree": "mul(6*7, x0)", "size": 3, "loss": 0}]}, "unexpected '*'"),
+    ],
+)
+def test_a_damaged_model_is_refused_and_runs_nothing(cli, table, change, words):
+    Path("mine.py").write_text("open('ran', 'w')")
+    Path("model.json").write_text(json.dumps(MODEL | change))
+    status, _, errors = cli("predict", "model.json", "data.csv")
+    assert status == 2
+    assert words in errors
+    assert not Path("ran").exists()
+
+
+def test_a_study_says_what_each_variant_found(cli):
+    Path("s.toml").write_text(
+        'seeds = 2\n[problem]\nname = "symbolic_regression"\nranges = [1, 3]\n'
+        'formula = "2.7 * a / (b + 0.3)"\n[algorithm]\npopulation = 50\n[stop]\ngenerations = 2\n'
+        '[schemata]\ntrack = []\n[[variants]]\nname = "all"\n[[variants]]\nname = "plain"\n'
+        "problem = { seeders = [], growth = false, fit_steps = 0, scaling = false }\n"
+    )
+    status, output, _ = cli("run", "s.toml", "--jobs", 1)
+    assert status == 0
+    assert "2 of 4 runs found an exact formula" in output
+    assert "under 'all' (2 of 2)." in output
+    assert len(read_study("symbolic-regression").configs) == 36
+
+
+def test_noise_on_a_formula_has_the_stated_size_and_spares_the_test_rows():
+    clean, noisy = (gr.problems.Regression(formula="x", rows=5000, noise=n) for n in (0, 0.1))
+    assert np.std(noisy.table[1] - clean.table[1]) == pytest.approx(
+        0.1 * clean.table[1].std(), 0.05
+    )
+    assert (noisy.test_table[1] == clean.test_table[1]).all()
