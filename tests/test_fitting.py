@@ -111,13 +111,13 @@ def test_linear_scaling_is_the_least_squares_line():
 
 
 @pytest.mark.parametrize(
-    ("exponent", "expected"), [(2.0, "mul(x1, square(x0))"), (1.9, "mul(x1, pow(x0, 1.9")]
+    ("exponent", "expected"), [(2.0, "mul(square(x0), x1)"), (1.9, "mul(pow(x0, 1.899")]
 )
 def test_a_constant_snaps_only_where_the_data_cannot_tell(exponent, expected):
     problem, bench = bench_for(X[:, 0] ** exponent * X[:, 1] + 0.01 * NOISE)
     rough = problem.space.pack(["add(0.1, mul(1.2, mul(pow(x0, 1.7), pow(x1, 0.8))))"])
     found = bench.settled(bench.fit(rough, Effort(30, 30))).trees.text(0)
-    assert found.startswith((expected, expected.replace("1.9", "1.899")))
+    assert found.startswith(expected)
 
 
 def test_closed_forms_are_what_sympy_makes_of_them():

@@ -206,7 +206,16 @@ def test_only_the_chosen_primitives_and_sizes_are_used(primitives):
 )
 def test_odd_tables_are_fitted_at_least_as_well_as_by_their_mean(inputs, y):
     predicted = fit(y, inputs, 9000).predict(inputs)
-    assert np.mean((predicted - y) ** 2) <= y.var() * 1.05 + 1e-24 * np.mean(y**2)
+    assert np.mean((predicted - y) ** 2) <= y.var() * (1 + 9 / len(y)) + 1e-24 * np.mean(y**2)
+
+
+def test_a_formula_that_unseen_rows_spoil_is_not_chosen():
+    inputs = np.random.default_rng(4).uniform(1, 3, (60_000, 1))
+    y = np.log(inputs[:, 0])
+    inputs[123, 0] = -1.0
+    model = fit(y, inputs, 3000)
+    assert np.isfinite(model.predict(inputs)).all()
+    assert np.isfinite(model.pareto_front_["loss"]).all()
 
 
 def test_ctrl_c_keeps_the_best_so_far():

@@ -49,7 +49,7 @@ def seeded(setting: Setting, rng: Rng, seeder: Seeder, turn: int, guides: Trees)
     rows, target, weights = _rows_for(setting, rng, turn, None)
     sample, variables = setting.bench.sample, setting.variables
     question = Question(sample, setting.max_size, variables, rows, target, weights, turn, parts)
-    proposed = list(seeder.propose(question))
+    proposed = _proposals(seeder, question)
     if seeder.thorough:
         return received(setting, trees_of(proposed, setting.bench.grammar))
     return _tried(setting, proposed)
@@ -61,7 +61,17 @@ def reseeded(setting: Setting, rng: Rng, seeder: Seeder, turn: int, parents: Tre
     rows, target, weights = _rows_for(setting, rng, turn, gap)
     sample, variables = setting.bench.sample, gap.variables[:MOST_VARIABLES]
     question = Question(sample, setting.max_size, variables, rows, target, weights, turn, (), 0.25)
-    return _tried(setting, [gap.filled(each) for each in seeder.propose(question)])
+    return _tried(setting, [gap.filled(each) for each in _proposals(seeder, question)])
+
+
+def _proposals(seeder: Seeder, question: Question) -> list[Expression]:
+    """Values at the edge of the floats can defeat a seeder's algebra; then it proposes nothing."""
+    if not (np.isfinite(question.weights).all() and question.log_weights.any()):
+        return []
+    try:
+        return list(seeder.propose(question))
+    except np.linalg.LinAlgError:
+        return []
 
 
 def _rows_for(

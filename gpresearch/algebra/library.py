@@ -160,10 +160,8 @@ def products(
 
     def form(index: int) -> Expression:
         chosen = (powers[each] for each in members[index].tolist() if each >= 0)
-        return reduce(
-            Expression.__mul__,
-            (atoms[atom].form() ** float(exponent) for _, atom, exponent in chosen),
-        )
+        parts: list[Expression] = [atoms[atom].form() ** float(power) for _, atom, power in chosen]
+        return reduce(Expression.__mul__, parts)
 
     scales = factors.scales[members].prod(axis=1)
     return Terms(values, scales, costs, form).finite()

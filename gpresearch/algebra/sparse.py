@@ -42,6 +42,8 @@ def pursue(
 
     All are given as columns by rows, already weighted.
     """
+    if not np.isfinite(always.sum() + target.sum()):
+        return []
     basis = orth(always.T).T
     wanted = target - target @ basis.T @ basis
     found: list[Chosen] = [()]

@@ -23,10 +23,11 @@ from gpresearch.engine.settings import Algorithm, Seed, Stop, Tracking
 from gpresearch.engine.state import State
 from gpresearch.problems import SymbolicRegression
 from gpresearch.regression.model import Member, Model
-from gpresearch.trees import PRIMITIVES
+from gpresearch.trees import PRIMITIVES, Trees
 from gpresearch.trees.primitives import known_as
 
 DEFAULT_SECONDS = 10.0
+_SPOILT = 2.0
 _ENDLESS = 10**9
 
 
@@ -78,25 +79,37 @@ def discover(
         run = execute(plan, settings.seed, "fit", callback=referee)
         search = cast(Search, run.learner)
         trees, chosen = problem.finalists(search)
-    losses = problem.losses_on_all_rows(trees)
-    # Rows that the search never saw can spoil a formula. Then the next smaller one is chosen.
-    sound = np.flatnonzero(losses < np.minimum.accumulate(np.append(np.inf, losses[:-1])))
-    front = [
-        Member(tree=trees.text(at), size=trees.sizes[at], loss=losses[at]) for at in sound.tolist()
-    ]
-    if not front:
-        raise SettingsError("no formula has a finite error. Rescale the largest values.")
+    front, chosen = _front(trees, problem.losses_on_all_rows(trees), chosen)
     return Model(
         features=list(features),
         primitives=[_by_name_if_ours(each) for each in problem.primitives],
         front=front,
-        chosen=max(int(np.searchsorted(sound, chosen, side="right")) - 1, 0),
+        chosen=chosen,
         seed=settings.seed,
         evaluations=run.evaluations,
         max_size=search.limits.size,
         stopped_by=referee.reason or run.stopped_by,
         seconds=clock() - started,
     )
+
+
+def _front(trees: Trees, losses: Floats, chosen: int) -> tuple[list[Member], int]:
+    """With sizes rising and losses falling, through the chosen formula; and that one's place."""
+    sizes = trees.sizes
+    if not losses.min(initial=np.inf) < np.inf:
+        raise SettingsError("no formula has a finite error. Rescale the largest values.")
+    # Rows that the search never saw can spoil a formula.
+    rival = int(np.argmin(np.where(sizes <= sizes[chosen], losses, np.inf)))
+    if not losses[chosen] <= _SPOILT * losses[rival] < np.inf:
+        chosen = rival if losses[rival] < np.inf else int(losses.argmin())
+    kept: list[int] = []
+    for at in np.lexsort((losses, sizes)).tolist():
+        displaces = at != chosen and sizes[at] <= sizes[chosen] and losses[at] <= losses[chosen]
+        is_better = not kept or (losses[at] < losses[kept[-1]] and sizes[at] > sizes[kept[-1]])
+        if is_better and losses[at] < np.inf and not displaces:
+            kept.append(at)
+    members = [Member(tree=trees.text(at), size=sizes[at], loss=losses[at]) for at in kept]
+    return members, kept.index(chosen)
 
 
 def _by_name_if_ours(primitive: Any) -> Any:
