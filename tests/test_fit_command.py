@@ -137,7 +137,7 @@ def test_a_study_says_what_each_variant_found(cli):
     )
     status, output, _ = cli("run", "s.toml", "--jobs", 1)
     assert status == 0
-    assert "2 of 4 runs found an exact formula" in output
+    assert "2 of 4 runs found an exact fit" in output
     assert "under 'all' (2 of 2)." in output
     assert len(read_study("symbolic-regression").configs) == 36
 

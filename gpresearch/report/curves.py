@@ -48,6 +48,9 @@ def curves_of(
     costs = {(each["population"], each["elites"]) for each in map(algorithms.__getitem__, labels)}
     axis, last = ("generation", "generations") if len(costs) == 1 else ("evaluations",) * 2
     ends = results.runs.groupby("config")[last].max()
+    # Runs that reached their target may all have ended at once, and would leave no line to see.
+    reached = results.runs.loc[results.runs["stopped_by"] == "target", "config"]
+    ends[ends.index.isin(reached)] = ends[labels].max()
     grids: dict[str, Floats] = {}
     values: dict[str, list[Floats]] = {}
     for label, rows in results.chunks("generations", [axis, *columns], labels):

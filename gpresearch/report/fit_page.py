@@ -75,8 +75,8 @@ def _front(fit: TableFit, front: pd.DataFrame, scores: Any) -> style.Plate:
     _legend(figure, chosen=chosen)
     caption = (
         "The best formula of each size. The choice is the shortest description of the training "
-        "rows; the held-out rows played no part in it. An exact fit is drawn at 1e-16."
-    )
+        "rows; the held-out rows played no part in it."
+    ) + " An exact fit is drawn at 1e-16." * bool((unexplained == 1e-16).any())
     return style.Plate("front", "Error against size", caption, figure)
 
 
@@ -128,7 +128,10 @@ def _predictions(fit: TableFit) -> list[style.Plate]:
 
 
 def _tree(fit: TableFit) -> style.Plate:
-    names = [(style.wrapped(name, 16, lines=1), arity) for name, arity in fit.model.tree().names()]
+    short = {
+        name: name[:15] + "\N{HORIZONTAL ELLIPSIS}" for name in fit.model.features if name[16:]
+    }
+    names = [(short.get(name, name), arity) for name, arity in fit.model.tree().names()]
     return style.Plate(
         "tree", "The tree", "Constants are rounded here.", trees_figure([names], [""])
     )

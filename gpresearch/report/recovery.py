@@ -21,16 +21,16 @@ def about_recovery(group: Group) -> str:
     named = [f"'{name}' ({found} of {runs})" for name, found, runs in counts.itertuples() if found]
     medians = _unexplained(group).groupby(group.runs["config"], sort=False).median()
     if named:
-        return f"Runs found an exact formula under {', '.join(named)}."
+        return f"Runs found an exact fit under {', '.join(named)}."
     return (
-        "No run found an exact formula. The median share of unexplained variance is least under "
+        "No run found an exact fit. The median share of unexplained variance is least under "
         f"'{group.short(medians.idxmin())}' ({medians.min():.2g})."
     )
 
 
 def recovery_headline(groups: list[Group]) -> str:
     shares = pd.concat(map(_unexplained, groups))
-    return f"{(shares <= _EXACT).sum():,} of {len(shares):,} runs found an exact formula."
+    return f"{(shares <= _EXACT).sum():,} of {len(shares):,} runs found an exact fit."
 
 
 def recovery(group: Group) -> style.Plate:

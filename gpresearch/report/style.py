@@ -120,6 +120,8 @@ def scale_shares(axis: Axis, values: Any) -> None:
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
         if finite.max() < 300 * finite.min():
             axis.set_major_locator(LogLocator(subs=(1, 3)))
+        else:
+            axis.set_major_locator(LogLocator(numticks=6))
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter("")
 

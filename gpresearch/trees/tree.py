@@ -139,7 +139,8 @@ def latex_of(formula: Any) -> str:
     import sympy
 
     names = {each: name for each in formula.free_symbols if (name := _latex_name(each.name))}
-    return str(sympy.latex(formula, symbol_names=names))
+    # Words set side by side would run together.
+    return str(sympy.latex(formula, symbol_names=names, mul_symbol="dot" if names else None))
 
 
 _LATEX_ESCAPES = {ord(each): f"\\{each}" for each in "#$%&_{}"} | {
@@ -150,6 +151,9 @@ _LATEX_ESCAPES = {ord(each): f"\\{each}" for each in "#$%&_{}"} | {
 
 
 def _latex_name(name: str) -> str | None:
-    """A name that is more than letters and digits is set as text."""
-    is_plain = name.isascii() and name.isalnum() and name != "pi"
-    return None if is_plain else rf"\text{{{name.translate(_LATEX_ESCAPES)}}}"
+    """A name is set as text, unless it is a Latin or Greek letter and perhaps digits."""
+    from sympy.core.alphabets import greeks
+
+    letters = re.fullmatch(r"([A-Za-z]+)[0-9]*", name)
+    is_symbol = letters and (len(letters[1]) == 1 or letters[1].lower() in greeks) and name != "pi"
+    return None if is_symbol else rf"\text{{{name.translate(_LATEX_ESCAPES)}}}"
