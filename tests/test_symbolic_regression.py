@@ -48,6 +48,7 @@ def is_same(one, other):
         sympy.sqrt(x0**2 + (x1 - x2) ** 2) / 3,
         x0 * x1 / (x1 + 0.37),
         x0 / (1 + (x1 / x2) ** x3),
+        x0 * 10 ** (-x1 / x2),
         8.314 * x0 * sympy.log(x1 / x2),
     ],
     ids=str,

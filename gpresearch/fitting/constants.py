@@ -16,15 +16,17 @@ PLAIN = 1.7
 
 
 class ClosedForm(NamedTuple):
-    """(ratio x pi^pis), or its square root."""
+    """ratio x pi^power, or its square root; or with the logarithm of `base` in place of pi."""
 
     ratio: Fraction
-    pis: int = 0
+    power: int = 0
     root: bool = False
+    base: int = 0
 
     @property
     def value(self) -> float:
-        value = self.ratio.numerator * math.pi**self.pis / self.ratio.denominator
+        constant = math.log(self.base) if self.base else math.pi
+        value = self.ratio.numerator * constant**self.power / self.ratio.denominator
         return math.sqrt(value) if self.root else value
 
     @property
@@ -34,7 +36,7 @@ class ClosedForm(NamedTuple):
             return 0.6 * twos + 1.5 * math.log(number >> twos)
 
         fraction = of_whole(self.ratio.numerator) + 1.2 * of_whole(self.ratio.denominator)
-        return fraction + (1.5 + abs(self.pis) if self.pis else 0) + 4 * self.root
+        return fraction + (1.5 + abs(self.power) if self.power else 0) + 4 * self.root + 2 * bool(self.base)
 
 
 @cache
@@ -46,6 +48,7 @@ def closed_forms() -> dict[float, ClosedForm]:
     found = [ClosedForm(Fraction(*pair)) for pair in product(range(1, 33), range(1, 13))]
     found += [ClosedForm(ratio, pis) for ratio in ratios for pis in range(-4, 5)]
     found += [ClosedForm(ratio, pis, True) for ratio in small for pis in (-1, 0, 1)]
+    found += [ClosedForm(*each) for each in product(small, (-1, 1), [False], (2, 10))]
     cheapest: dict[float, ClosedForm] = {}
     for each in sorted(found, key=lambda each: (each.cost, each)):
         cheapest.setdefault(round(math.log(each.value), 11), each)

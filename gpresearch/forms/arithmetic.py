@@ -57,13 +57,14 @@ def _opens(store: Store, value: Value) -> bool:
 
 @routine
 def as_factor(store: Store, value: Value) -> Value:
-    """A sum gives up the magnitude that most of its terms have, and so needs fewer numbers."""
+    """A sum gives up the magnitude that most of its terms have, and a minus that all have."""
     part = value[0]
     if kind(store, part) != SUM:
         return value
-    count, all_free = entry_count(store, part), True
+    count, all_free, sign = entry_count(store, part), True, -1.0
     for index in range(count):
         all_free &= entry(store, part, index)[1].imag > 0
+        sign = 1.0 if entry(store, part, index)[1].real > 0 else sign
     scale, most = 1 + 0j, 0
     for index in range(count):
         size, votes = magnitude(entry(store, part, index)[1]), 0
@@ -72,13 +73,13 @@ def as_factor(store: Store, value: Value) -> Value:
             votes += (magnitude(number) == size) * (2 if item == ONE else 4)
         if votes + (size == 1) > most and (all_free or not size.imag):
             scale, most = size, votes + (size == 1)
-    if scale == 1:
+    if scale == 1 and sign > 0:
         return value
     for index in range(count):
         item, number = entry(store, part, index)
         free = 0.0 if magnitude(number) == scale else number.imag
-        collect(store, item, complex(number.real / scale.real, free))
-    return close(store, SUM, NONE), times(value[1], scale)
+        collect(store, item, complex(sign * number.real / scale.real, free))
+    return close(store, SUM, NONE), times(value[1], complex(sign * scale.real, scale.imag))
 
 
 @routine

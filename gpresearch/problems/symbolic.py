@@ -22,7 +22,7 @@ from gpresearch.trees.nodes import Trees
 
 LARGEST_FORMULA = 500
 MOST_COLUMNS = 5000
-_FINAL_ROWS = 10_000
+_FINAL_ROWS, _FINAL_CELLS = 10_000, 1_000_000
 
 
 def _as_seeders(specs: Any) -> list[Any]:
@@ -112,7 +112,7 @@ class SymbolicRegression(Regression):
         """A finished search's front, refitted on more rows if there are more."""
         if self.case_count <= self.sample:
             return finalists(search, self.search_sample)
-        rows = max(_FINAL_ROWS, self.sample)
+        rows = max(min(_FINAL_ROWS, _FINAL_CELLS // len(self.variables)), self.sample)
         return finalists(search, sample_of(*self.table, self.row_weights, rows))
 
     def losses_on_all_rows(self, trees: Trees) -> Floats:

@@ -14,16 +14,17 @@ _RESERVED = {"pi", "Abs", "Min", "Max", "Piecewise", *PRIMITIVES}
 
 
 def exact_number(value: float) -> Any:
-    """A fraction or a multiple of pi if the float is one, and is not as short in decimals."""
+    """A closed form, such as 1/(4 pi), if the float is one, and is not as short in decimals."""
     if value.is_integer() and abs(value) < 1e9:
         return sympy.Integer(value)
     if (found := closed_form(value)) is None:
         return sympy.Float(value)
-    ratio, pis, root = found
+    ratio, power, root, base = found
     is_plain = ratio.denominator in (2, 4, 8) and ratio.numerator < 10
     if float(f"{value:.4g}") == value and not is_plain:
         return sympy.Float(value)
-    number = sympy.Rational(ratio.numerator, ratio.denominator) * sympy.pi**pis
+    constant = sympy.log(base) if base else sympy.pi
+    number = sympy.Rational(ratio.numerator, ratio.denominator) * constant**power
     return (sympy.sqrt(number) if root else number) * (1 if value > 0 else -1)
 
 
