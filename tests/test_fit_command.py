@@ -76,11 +76,13 @@ def test_the_report_keeps_names_as_text(cli, table):
         (("--target", "energy", "--time", "-1"), "--time: should be greater than 0"),
         (("--target", "energy", "--primitives", "add", "sinus"), "--primitives: unknown"),
         (("--target", "energy", "--out", "study"), "holds another report"),
+        (("--target", "energy", "--out", "data.csv"), "is a file"),
     ],
 )
 def test_mistakes_are_named_and_leave_nothing_behind(cli, table, arguments, words):
     Path("study").mkdir()
     Path("study/report.html").write_text("kept")
+    Path("study/model.json").write_text("{}")
     status, output, errors = cli("fit", "data.csv", *arguments)
     assert (status, output) == (2, "")
     assert words in errors
@@ -139,7 +141,7 @@ def test_a_study_says_what_each_variant_found(cli):
     assert status == 0
     assert "2 of 4 runs found an exact fit" in output
     assert "under 'all' (2 of 2)." in output
-    assert len(read_study("symbolic-regression").configs) == 36
+    assert len(read_study("symbolic-regression").configs) == 50
 
 
 def test_noise_on_a_formula_has_the_stated_size_and_spares_the_test_rows():

@@ -19,6 +19,8 @@ import gpresearch as gr
 from gpresearch.algebra.seeders import SEEDERS
 from gpresearch.problems import SymbolicRegression
 from gpresearch.regression.discovery import FitSettings, discover
+from gpresearch.regression.model import Member
+from gpresearch.trees import PRIMITIVES
 
 X = np.random.default_rng(0).uniform(1, 3, (400, 4))
 NOISE = np.random.default_rng(1).normal(size=len(X))
@@ -49,6 +51,7 @@ def is_same(one, other):
         x0 * x1 / (x1 + 0.37),
         x0 / (1 + (x1 / x2) ** x3),
         x0 * 10 ** (-x1 / x2),
+        sympy.sin(3 * x0 + 1),
         8.314 * x0 * sympy.log(x1 / x2),
     ],
     ids=str,
@@ -74,6 +77,7 @@ LAW_FOR = {
     "linear": 2 * x0 - 3 * x1 + x2 / 2 + 7 * x3 + 11,
     "sums": sympy.sqrt(x0 * x1 + x2**2 / x3),
     "rational": (x0 + x1 * x2) / (x3 + x0 * x2 + 2),
+    "periodic": x1 * sympy.sin(23.4 * x0 + 0.7) + x2,
     "nested_power": x0 * sympy.tanh(0.31 * x1**1.3 * x2 / x3**2),
 }
 
@@ -177,6 +181,29 @@ def test_weights_count_as_repeated_rows():
     np.testing.assert_allclose(weighted.pareto_front_["loss"], repeated.pareto_front_["loss"])
 
 
+def test_one_heavy_row_does_not_silence_the_others():
+    model = gr.SymbolicRegressor(max_evaluations=2000, random_state=0)
+    model.fit(X, 2 * X[:, 0] + 0.01 * NOISE, [1e4] + [1] * (len(X) - 1))
+    np.testing.assert_allclose(model.predict(X), 2 * X[:, 0], atol=0.03)
+
+
+def test_a_line_in_timestamps_is_a_line():
+    seconds = 1.7e9 + 500 * X[:, :1]
+    formula = fit(3 * (seconds[:, 0] - 1.7e9) + 5, seconds).sympy()
+    assert float(formula.diff(x0)) == pytest.approx(3)
+
+
+@pytest.mark.parametrize("name", PRIMITIVES)
+def test_the_python_function_follows_every_primitive(name, ragged):
+    arguments = ["sub(x0, 2.0)", "gt(x1, 2.0)", "x2"][: PRIMITIVES[name].arity]
+    member = Member(tree=f"sub(-1.5, {name}({', '.join(arguments)}))", size=1, loss=0)
+    change = {"front": [member], "chosen": 0, "primitives": list({name, "sub", "gt"})}
+    model, namespace = ragged.model_.model_copy(update=change), {}
+    exec(model.python(), namespace)
+    with np.errstate(all="ignore"):
+        np.testing.assert_allclose(namespace["formula"](X), model.predict(X), rtol=1e-13)
+
+
 def softplus(value):
     return math.log1p(math.exp(value))
 
@@ -203,11 +230,17 @@ def test_only_the_chosen_primitives_and_sizes_are_used(primitives):
         (X * [1e-30, 1e25, -1, 0], 1e-40 * RAGGED),
         (X, 1e100 * RAGGED),
         (X - 2, np.sign(RAGGED)),
+        (X[:10] / 3, np.arange(10) // 5),
+        (np.arange(100.0)[:, None] % 2, 1e6 * (np.arange(100) % 20 == 0)),
+        (1.7e9 + 300 * X[:12, :1], X[:12, 0] > 2),
     ],
 )
 def test_odd_tables_are_fitted_at_least_as_well_as_by_their_mean(inputs, y):
-    predicted = fit(y, inputs, 9000).predict(inputs)
-    assert np.mean((predicted - y) ** 2) <= y.var() * (1 + 9 / len(y)) + 1e-24 * np.mean(y**2)
+    model, namespace, y = fit(y, inputs, 9000), {}, 1.0 * y
+    predicted = model.predict(inputs)
+    exec(model.model_.python(), namespace)
+    np.testing.assert_allclose(namespace["formula"](inputs), predicted, 1e-9, 1e-5 * y.std())
+    assert np.mean((predicted - y) ** 2) <= y.var() * 1.001 + 1e-24 * np.mean(y**2)
 
 
 def test_a_formula_that_unseen_rows_spoil_is_not_chosen():

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import comb
 
-from gpresearch.algebra.expressions import trees_of
+from gpresearch.algebra.expressions import Free, as_expression, trees_of
 from gpresearch.algebra.front import Front
+from gpresearch.algebra.growth import prunings
 from gpresearch.algebra.search import Search, single_threaded_algebra
 from gpresearch.algebra.workbench import Workbench
 from gpresearch.core.arrays import Floats
 from gpresearch.fitting import constants
-from gpresearch.fitting.fitter import AS_IT_IS, POLISH, Fits
+from gpresearch.fitting.fitter import AS_IT_IS, POLISH, Effort, Fits
 from gpresearch.fitting.sample import Sample
 from gpresearch.trees.nodes import Trees
 from gpresearch.trees.roles import ADD, FIXED, FREE, MUL, ROLE, SUB, VARIABLE
@@ -35,16 +36,23 @@ def finalists(search: Search, sample: Sample) -> Finalists:
         return Finalists(members.trees, int(members.lengths(search.bench.rows).argmin()))
     bench = Workbench(translation.wide, sample)
 
+    # No formula should be worse than the mean, even where the data can hardly tell.
+    worst = sample.variance * (1 + 1e-9) + sample.floor
+
     def allowed(fits: Fits) -> Fits:
         return fits.take(translation.narrowed(fits.trees, bench.simplifier, limits)[1])
 
     with single_threaded_algebra(), np.errstate(all="ignore"):
         fits = bench.fit(translation.widened(members.trees))
         best = fits.trees.take(np.argsort(fits.lengths(bench.rows), kind="stable")[:_CONTENDERS])
-        others = bench.settled(fits).joined(bench.rewritten(best))
+        others = bench.settled(fits).joined(
+            bench.rewritten(best), _best_prunings(bench, best.head(min(len(best), 1)))
+        )
         others = bench.fit(bench.simplifier.shortest(others.trees, _TRIES), AS_IT_IS)
         front = Front(bench.fit(trees_of([], bench.grammar)), bench.rows, limits.size)
-        front.offer(allowed(others.joined(fits)))
+        mean = Free(sample.weights**2 @ sample.target)
+        everyone = others.joined(fits, bench.fit(trees_of([as_expression(mean)], bench.grammar)))
+        front.offer(allowed(everyone.where(everyone.loss <= worst)))
         fits = front.members()
         complexity = np.minimum(fits.complexity, _as_linear_models(bench, fits.trees))
         chosen = int(np.argmin(bench.rows / 2 * fits.misfit + complexity))
@@ -52,9 +60,17 @@ def finalists(search: Search, sample: Sample) -> Finalists:
         for index in range(len(fits)):
             one = fits.take(np.array([index]))
             simple = allowed(_with_closed_forms(bench, one))
+            simple = simple.where(simple.loss <= worst)
             done.append(_with_few_digits(bench, simple if len(simple) else one))
     trees = translation.narrowed(done[0].joined(*done[1:]), bench.simplifier, limits)[0]
     return Finalists(trees, chosen)
+
+
+def _best_prunings(bench: Workbench, trees: Trees) -> Fits:
+    cut = bench.simplifier.shortest(bench.fitter.scaled(prunings(trees).trees))
+    fits = bench.fit(cut, Effort(4, 0))
+    best = np.argsort(fits.lengths(bench.rows), kind="stable")[:_CONTENDERS]
+    return bench.settled(bench.fit(fits.trees.take(best)))
 
 
 def _as_linear_models(bench: Workbench, trees: Trees) -> Floats:

@@ -17,15 +17,23 @@ from gpresearch.fitting.sample import Sample
 Function = Callable[[Any], Any]
 """Written with arithmetic and NumPy, so that it applies to columns and to forms."""
 
+
+def _tangent(angle: Any) -> Any:
+    return np.sin(angle) / np.cos(angle)
+
+
 # What a power adds to a product's cost, which is about half its number of nodes.
 _POWERS = {1: 1.0, -1: 1.0, 2: 1.6, -2: 1.7, 0.5: 2.2, -0.5: 2.5, 3: 2.5, -3: 2.7, 4: 3.2, -4: 3.6}
+HYPERBOLIC: list[Function] = [lambda u: np.exp(u) + np.exp(-u), lambda u: np.exp(u) - np.exp(-u)]
 _OF_ONE: list[tuple[Function, float]] = [
     (np.log, 1.3),
     (np.sin, 1.6),
     (np.cos, 1.6),
+    (_tangent, 2.4),
     (lambda x: 1 - x, 1.2),
     (lambda x: 1 + x, 1.6),
     (lambda x: np.exp(-x), 2.2),
+    *((each, 3.0) for each in HYPERBOLIC),
 ]
 _OF_TWO: list[tuple[Callable[[Any, Any], Any], float]] = [
     (lambda x, y: x - y, 1.1),
@@ -195,9 +203,9 @@ def _wave(wave: Function, times: float, angle: Any) -> Any:
 def waves(terms: Terms, frequencies: int = 0) -> list[Terms]:
     """Sines and cosines of the usual multiples of the terms, and of a scan of free ones."""
     found = [
-        terms.apply(partial(_wave, wave, times), 0.8 + 0.6 * (times != 1))
-        for wave in (np.sin, np.cos)
-        for times in (1.0, 0.5, 2.0, np.pi, 2 * np.pi)
+        terms.apply(partial(_wave, wave, times), 0.8 + 0.6 * (times != 1) + (wave is _tangent))
+        for wave in (np.sin, np.cos, _tangent)
+        for times in ((1.0, 0.5) if wave is _tangent else (1.0, 0.5, 2.0, np.pi, 2 * np.pi))
     ]
     if frequencies:
         few = terms.head(max(len(terms) // 8, 4))

@@ -65,7 +65,7 @@ def probe_all(
 def _mark_places(tape: Tape, nodes: Array) -> None:
     """A bit for each way. A sum is one place to add to, and a product one place to multiply."""
     code, ways = tape.code, tape.notes[MARK]
-    ways[0] = 1 << ADDS | 1 << SCALES
+    ways[0] = 1 << ADDS | 1 << SCALES | 1 << REPLACES
     for at in range(len(nodes)):
         above, child = code[nodes[at].op, ROLE], at + 1
         in_sum, in_product = ADD <= above <= SUB, MUL <= above <= DIV or NEG <= above <= SQRT

@@ -27,7 +27,7 @@ _CHUNKS = 4
 # A child is fitted on all rows if, fitted on a few, it is within this factor of the front.
 _NEAR_THE_FRONT = 1.25
 _ARRIVALS = 4
-_SURELY_SHORT = 16
+_SURELY_SHORT = 13
 
 
 class Ingredients(NamedTuple):
@@ -70,7 +70,7 @@ class Search:
             Workbench(translation.wide, sample),
         )
         self._arrivals, self._shapes = trees_of([], translation.own), Shapes()
-        self.front = Front(self._own.fit(self._arrivals), sample.evidence, limits.size)
+        self.front = Front(self._own.fit(self._arrivals), len(sample), limits.size)
         self._steps: Steps | None = None
         self._generation = self._exact_for = 0
         self._threads, self._resources = threads, ExitStack()

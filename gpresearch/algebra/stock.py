@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from gpresearch.algebra.expressions import Free, as_expression, trees_of, variable
-from gpresearch.algebra.library import Function, Terms, joined, products, terms_of, waves
+from gpresearch.algebra.library import (
+    HYPERBOLIC,
+    Function,
+    Terms,
+    joined,
+    products,
+    terms_of,
+    waves,
+)
 from gpresearch.core.arrays import Ints
 from gpresearch.fitting.sample import Sample
 from gpresearch.trees.grammar import Grammar
@@ -59,6 +67,7 @@ def standard_stock(grammar: Grammar, sample: Sample, variables: Sequence[int]) -
             terms_of(np.log(inputs[others]), 1.5, lambda at: np.log(variable(others[at]))).finite(),
             *(few.apply(each, 1.2) for each in _BENDS),
             *(few.head(40).apply(each, 1.2, size) for each in _BENDS for size in (0.5, 2.0)),
+            *(few.head(30).apply(each, 2.0, size) for each in HYPERBOLIC for size in (None, 1.0)),
             *waves(few.head(32), 8),
             centred.apply(np.square, -1.0, 1.0),
             *(centred.apply(np.exp, -1.5, each) for each in (-3.0, -1.0, 1.0, 3.0)),

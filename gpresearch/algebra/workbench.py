@@ -23,7 +23,7 @@ class Workbench:
     """Several threads may share one."""
 
     def __init__(self, grammar: Grammar, sample: Sample) -> None:
-        self.grammar, self.sample, self.rows = grammar, sample, sample.evidence
+        self.grammar, self.sample, self.rows = grammar, sample, float(len(sample))
         self.fitter = Fitter(grammar, sample)
         self.simplifier = Simplifier(grammar, sample.low > 0, self.fitter.nats)
 

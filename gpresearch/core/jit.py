@@ -5,6 +5,7 @@ import hashlib
 import os
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -50,11 +51,6 @@ def _cache_folder() -> str | None:
 CACHE_FOLDER = _cache_folder()
 
 
-def is_compiled(module: str) -> bool:
-    """Whether kernels of the module with this last name are kept on disk."""
-    return CACHE_FOLDER is not None and any(Path(CACHE_FOLDER).rglob(f"{module}.*.nbc"))
-
-
 def kernel(function: F) -> F:
     """Compile a function that Python calls, on first use, and keep it on disk."""
     return _compile(function, partial(numba.njit, _nrt=True, **_OPTIONS))
@@ -89,12 +85,11 @@ def inline(function: F) -> F:
 
     Reference counting is off inside it, which would otherwise cost more than a small helper.
     """
-    options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False, **_OPTIONS}
-    return cast(F, numba.njit(**options)(function))
+    return cast(F, numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function))
 
 
 def routine(function: F) -> F:
-    """Like `inline`, for a larger helper with many callers, which is compiled only once."""
+    """A larger helper, which is not copied into its callers. Only kernels may call it."""
     # Left unsaid, forceinline would be inherited from a caller.
     options = {"forceinline": False, "no_cpython_wrapper": True, "_nrt": False, **_OPTIONS}
     return cast(F, numba.njit(**options)(function))
@@ -124,3 +119,23 @@ event.register("numba:compiler_lock", _compiling)
 def clock() -> float:
     """Seconds on a clock that stands still during compilation, which no run is charged for."""
     return time.perf_counter() - _compiling.seconds
+
+
+class _FirstCompilation(event.Listener):
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self._waiting = [tell]
+
+    def on_start(self, _event: Any) -> None:
+        if self._waiting:
+            self._waiting.pop()("Compiling, which can take a minute, and is done only once.")
+
+    def on_end(self, _event: Any) -> None:
+        pass
+
+
+def compilation_announced(tell: Callable[[str], None]) -> AbstractContextManager[Any]:
+    """Inside, `tell` gets one sentence if some kernel is not yet on disk."""
+    listening: AbstractContextManager[Any] = event.install_listener(
+        "numba:compile", _FirstCompilation(tell)
+    )
+    return listening

@@ -36,7 +36,12 @@ class ClosedForm(NamedTuple):
             return 0.6 * twos + 1.5 * math.log(number >> twos)
 
         fraction = of_whole(self.ratio.numerator) + 1.2 * of_whole(self.ratio.denominator)
-        return fraction + (1.5 + abs(self.power) if self.power else 0) + 4 * self.root + 2 * bool(self.base)
+        return (
+            fraction
+            + (1.5 + abs(self.power) if self.power else 0)
+            + 4 * self.root
+            + 2 * bool(self.base)
+        )
 
 
 @cache

@@ -91,7 +91,7 @@ class Fitter:
     def __init__(self, grammar: Grammar, sample: Sample) -> None:
         self.sample, self.callbacks = sample, interpreter_for(grammar).callbacks
         self.code, self.ops = roles_in(grammar)
-        self.nats = symbol_nats(grammar, sample.evidence)
+        self.nats = symbol_nats(grammar, len(sample))
         lowest, highest = sample.target.min(), sample.target.max()
         reach = (highest - lowest) / 2 or 1.0
         self._target_facts = np.array(
@@ -171,12 +171,12 @@ def _fit_all(
             # Long formulas have more constants, and need more rows to settle them.
             rows = min(max(effort[2], len(tree) // 12 * GROUP), tape.rows)
             count = tapes.run(tape, tree, rows, tape.data, tape.data_step)
-            loss = descend(tape, tree, count, rows, effort[0], floor * 1e-7, matrix)
+            loss = descend(tape, tree, count, rows, effort[0], 1e-6, floor * 1e-7, matrix)
         if loss < np.inf:
             count = tapes.run(tape, tree, tape.rows, tape.data, tape.data_step)
             loss = tapes.loss(tape, tape.rows)
             if effort[1] and loss < bars[min(len(tree), len(bars) - 1)]:
-                loss = descend(tape, tree, count, tape.rows, effort[1], floor * 1e-7, matrix)
+                loss = descend(tape, tree, count, tape.rows, effort[1], 1e-11, floor * 1e-7, matrix)
         losses[index], misfits[index] = np.nan, np.inf
         if loss < np.inf:
             losses[index], danger = loss, hazard(tape, tree, middle, reach, loss / target_facts[3])

@@ -10,7 +10,7 @@ from gpresearch.core.jit import inline, integer, routine
 from gpresearch.fitting import tape as tapes
 from gpresearch.fitting.sample import PROBES
 from gpresearch.fitting.tape import MARK, VALUE, Tape
-from gpresearch.trees.roles import COS, DIV, MUL, NEG, POW, ROLE, SIN, SQRT
+from gpresearch.trees.roles import ADD, COS, DIV, LOG, MUL, NEG, POW, ROLE, SIN, SQRT, SUB
 
 _POLE_INSIDE = 0.3
 _POLE_NEARBY = 0.05
@@ -20,6 +20,7 @@ _WILDNESS = 0.015
 _RIPPLE, _MOST_RADIANS = 0.1, 40.0
 # Laws are often steep, so the better a formula fits below this share, the less that counts.
 _UNEXPLAINED = 0.005
+_HOLLOW = 100.0
 
 
 @routine
@@ -34,6 +35,8 @@ def hazard(tape: Tape, nodes: Array, middle: float, reach: float, unexplained: f
             undefined = row
     doubt = _WILDNESS * math.log(farthest / (3 * reach)) + _RIPPLE * _ripples(tape, nodes)
     share = unexplained / _UNEXPLAINED if unexplained < _UNEXPLAINED else 1.0
+    if _is_numerically_hollow(tape, nodes):
+        return _HOLLOW
     if undefined < PROBES or _has_pole(tape, nodes, integer(PROBES)):
         return 1 + share * doubt + _POLE_INSIDE
     if undefined < 2 * PROBES or _has_pole(tape, nodes, integer(2 * PROBES)):
@@ -41,13 +44,35 @@ def hazard(tape: Tape, nodes: Array, middle: float, reach: float, unexplained: f
     return 1 + share * doubt
 
 
+@routine
+def _extremes(tape: Tape, at: int) -> tuple[float, float]:
+    values, low, high = floats_at(tape.notes[VALUE, at]), np.inf, -np.inf
+    for row in range(PROBES):
+        low, high = min(low, values[row]), max(high, values[row])
+    return low, high
+
+
+@inline
+def _is_numerically_hollow(tape: Tape, nodes: Array) -> bool:
+    """Whether a function is all but constant, or a wave or a sum is little but rounding errors."""
+    for at in range(len(nodes)):
+        role = tape.code[nodes[at].op, ROLE]
+        if ADD <= role <= SUB or role >= LOG:
+            (low, high), (first, last) = _extremes(tape, at), _extremes(tape, at + 1)
+            if role >= LOG and high - low < 1e-10 * abs(high):
+                return True
+            if SIN <= role <= COS and last - first > 1e5:
+                return True
+            if role < LOG and max(-low, high) < 1e-10 * max(-first, last):
+                return True
+    return False
+
+
 @inline
 def _ripples(tape: Tape, nodes: Array) -> bool:
     for at in range(len(nodes)):
         if SIN <= tape.code[nodes[at].op, ROLE] <= COS:
-            angles, low, high = floats_at(tape.notes[VALUE, at + 1]), np.inf, -np.inf
-            for row in range(PROBES):
-                low, high = min(low, angles[row]), max(high, angles[row])
+            low, high = _extremes(tape, at + 1)
             if high - low > _MOST_RADIANS:
                 return True
     return False

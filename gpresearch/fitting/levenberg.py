@@ -19,14 +19,21 @@ _REFUSALS = 5
 
 @routine
 def descend(
-    tape: Tape, nodes: Array, count: int, rows: int, steps: int, floor: float, matrix: Floats
+    tape: Tape,
+    nodes: Array,
+    count: int,
+    rows: int,
+    steps: int,
+    damping: float,
+    floor: float,
+    matrix: Floats,
 ) -> float:
     """Improve the `count` constants of a tree that has been run, in place. Returns the loss.
 
     It ends after `steps` steps, or once a step promises less than a row's worth of the loss.
     """
     notes, numbers = tape.notes, tape.numbers
-    best, damping = tapes.loss(tape, rows), 1e-6
+    best = tapes.loss(tape, rows)
     if not (count and best < np.inf):
         return best
     mark_multipliers(tape, nodes)

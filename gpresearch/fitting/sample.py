@@ -41,14 +41,11 @@ class Sample:
 
     @cached_property
     def floor(self) -> float:
-        """The least loss that means anything."""
-        magnitude = float(np.sum((self.weights * self.target) ** 2))
-        return max(magnitude * _ROUNDING**2, 1e-300)
-
-    @cached_property
-    def evidence(self) -> float:
-        """How many equally weighted rows these are worth (Kish, 1965)."""
-        return float(1 / np.sum(self.weights**4))
+        """The least loss that means anything. A variable far from 0 has few digits to vary in."""
+        varies = self.high > self.low
+        offsets = np.abs(self.low[varies]) / (self.high - self.low)[varies]
+        blur = min(2e-15 * offsets.max(initial=0), 1e-7) ** 2 * self.variance
+        return max(float(np.sum((self.weights * self.target) ** 2)) * _ROUNDING**2, blur, 1e-300)
 
     @cached_property
     def columns(self) -> Floats:

@@ -198,6 +198,8 @@ def symmetric(store: Store, role: int, value: Value) -> Value:
     last, phase = term(store, value, term_count(store, value) - 1)
     if SIN <= role <= COS and last == ONE and phase.imag:
         quarters = integer(math.floor(phase.real / (math.pi / 2) + 0.5))
+        if abs(phase.real - quarters * math.pi / 2) > 0.1:  # then it stays the same function
+            quarters = 2 * integer(math.floor(phase.real / math.pi + 0.5))
         if quarters and value[1] == 1:
             value = add(store, value, (ONE, complex(-quarters * math.pi / 2, 0.0)))
             quarters += role == COS

@@ -196,9 +196,9 @@ def with_square_completed(store: Store, value: Value) -> Value:
             for third in range(count):
                 one, other = term(store, value, first), term(store, value, second)
                 cross = term(store, value, third)
-                if third in (first, second) or cross[1].imag:
+                if third in (first, second):
                     continue
-                if abs(cross[1] * cross[1] / (4 * one[1] * other[1]) - 1) > 1e-12:
+                if not abs(cross[1].real ** 2 / (4 * one[1].real * other[1].real) - 1) < 1e-10:
                     continue
                 if multiply(store, one, other)[0] == multiply(store, cross, cross)[0]:
                     for each in (one, other, cross):

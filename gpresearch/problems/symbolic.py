@@ -48,7 +48,7 @@ class SymbolicRegression(Regression):
     constants: Constants = Field(default_factory=lambda: [-2.0, 2.0])
     weights: Values = None
     """How much each row counts."""
-    seeders: Seeders = ("log_sparse", "linear", "sums", "rational", "nested_power")  # type: ignore[assignment]
+    seeders: Seeders = ("log_sparse", "linear", "sums", "rational", "nested_power", "periodic")  # type: ignore[assignment]
     """The algebraic steps that propose whole formulas."""
     growth: bool = True
     """Whether good formulas are searched for a term more or less."""
@@ -73,6 +73,11 @@ class SymbolicRegression(Regression):
             )
         if max(len(each.arguments) for each in self.grammar.symbols) > MOST_ARGUMENTS:
             raise SettingsError(f"may take at most {MOST_ARGUMENTS} arguments.", "primitives")
+        largest = max(-self.table[1].min(), self.table[1].max())
+        if largest and not 1e-120 < largest < 1e120:
+            raise SettingsError(
+                f"the target reaches {largest:.3g}, too far from 1 to be squared. Rescale it."
+            )
         _ = self.row_weights
 
     @cached_property
@@ -87,7 +92,7 @@ class SymbolicRegression(Regression):
             raise SettingsError(f"should have one for each of {self.case_count:,} rows.", "weights")
         if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
             raise SettingsError("should be finite, not negative, and not all zero.", "weights")
-        return weights
+        return weights / float(weights.max())
 
     @cached_property
     def search_sample(self) -> Sample:
@@ -129,9 +134,12 @@ class SymbolicRegression(Regression):
 
     def describe(self, learner: Search) -> dict[str, Any]:
         trees, chosen = self.finalists(learner)
-        tree, (inputs, target) = trees.take(np.array([chosen])), self.test_table or self.table
-        with np.errstate(all="ignore"):
-            share = self.interpreter.errors(tree, inputs, target)[0] / len(target) / target.var()
+        tree, (_, target) = trees.take(np.array([chosen])), self.test_table or self.table
+        unseen = self.test_fitness(tree)
+        loss = self.losses_on_all_rows(tree) if unseen is None else unseen
+        weights = self.row_weights if unseen is None else None
+        spread = np.average((target - np.average(target, weights=weights)) ** 2, weights=weights)
+        share = loss[0] / spread if spread else np.nan
         return {
             "formula": tree.text(0),
             "formula_size": int(tree.sizes[0]),

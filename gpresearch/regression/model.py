@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT_VERSION = 1
+MODEL_FILE = "model.json"
 _LARGEST_FILE = 16 * 2**20
 
 
@@ -76,9 +77,9 @@ class Model(BaseModel):
 
     def python(self, member: int | None = None) -> str:
         """The source of a function `formula(X)` that needs only NumPy."""
-        from gpresearch.regression.printing import as_python
+        from gpresearch.regression.source import python_source
 
-        return as_python(self.sympy(member), self.features)
+        return python_source(self.tree(member))
 
     @property
     def pareto_front(self) -> "pd.DataFrame":
@@ -103,8 +104,9 @@ class Model(BaseModel):
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Opening a model runs no code: its trees are parsed, and its primitives are ours."""
+        path = Path(path, MODEL_FILE) if Path(path).is_dir() else Path(path)
         try:
-            content = json.loads(read_text(Path(path), _LARGEST_FILE))
+            content = json.loads(read_text(path, _LARGEST_FILE))
             if content["format_version"] > FORMAT_VERSION:
                 raise UserError(
                     f"{path} has format version {content['format_version']}, and this gpresearch "

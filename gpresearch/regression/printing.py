@@ -4,7 +4,6 @@ import keyword
 from typing import Any
 
 import sympy
-from sympy.printing.numpy import NumPyPrinter
 from sympy.printing.str import StrPrinter
 
 from gpresearch.fitting.constants import closed_form
@@ -18,19 +17,32 @@ def exact_number(value: float) -> Any:
     if value.is_integer() and abs(value) < 1e9:
         return sympy.Integer(value)
     if (found := closed_form(value)) is None:
-        return sympy.Float(value)
+        return _decimal(value)
     ratio, power, root, base = found
     is_plain = ratio.denominator in (2, 4, 8) and ratio.numerator < 10
     if float(f"{value:.4g}") == value and not is_plain:
-        return sympy.Float(value)
+        return _decimal(value)
     constant = sympy.log(base) if base else sympy.pi
     number = sympy.Rational(ratio.numerator, ratio.denominator) * constant**power
     return (sympy.sqrt(number) if root else number) * (1 if value > 0 else -1)
 
 
+def _decimal(value: float) -> Any:
+    """SymPy prints 15 digits unless it is told that there are more."""
+    return sympy.Float(value) if float(f"{value:.15g}") == value else sympy.Float(value, 17)
+
+
 class _Text(StrPrinter):
     def _print_Float(self, number: Any) -> str:
-        return repr(float(number))
+        # A product of two constants can lie beyond the floats.
+        return (
+            repr(float(number))
+            if 1e-300 < abs(number) < 1e300
+            else str(super()._print_Float(number))
+        )
+
+    def _print_Xor(self, formula: Any) -> str:
+        return f"Xor({', '.join(map(self._print, formula.args))})"  # ^ reads as a power
 
     def _print_Exp1(self, _number: Any) -> str:
         return "exp(1)"  # E may be a column
@@ -41,25 +53,6 @@ class _Text(StrPrinter):
         return name if is_plain else "`" + name.replace("`", "``") + "`"
 
 
-class _Python(NumPyPrinter):
-    _print_Float = _Text._print_Float
-
-
 def as_text(formula: Any) -> str:
     """With every digit. A name that is no plain word stands in backticks."""
     return str(_Text().doprint(formula))
-
-
-def as_python(formula: Any, features: list[str]) -> str:
-    """The source of a function of a matrix. Columns' names appear only as quoted comments."""
-    used = {sympy.Symbol(name): column for column, name in enumerate(features)}
-    used = {symbol: column for symbol, column in used.items() if symbol in formula.free_symbols}
-    renamed = formula.xreplace({symbol: sympy.Symbol(f"x{at}") for symbol, at in used.items()})
-    body = _Python({"allow_unknown_functions": True}).doprint(renamed)
-    lines = [
-        *(["import functools"] if "functools." in body else []),
-        *("import numpy", "", "", "def formula(X):", "    X = numpy.asarray(X, float)"),
-        *(f"    x{at} = X[:, {at}]  # {features[at]!r}" for at in used.values()),
-        f"    return {body}" if used else f"    return numpy.full(len(X), {body})",
-    ]
-    return "\n".join(lines) + "\n"

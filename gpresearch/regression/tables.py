@@ -17,9 +17,8 @@ from gpresearch.core.datafile import Dataset, read_columns
 from gpresearch.core.errors import SettingsError, UserError
 from gpresearch.core.rng import stream, uniforms
 from gpresearch.regression.discovery import FitSettings, Progress, discover
-from gpresearch.regression.model import Model
+from gpresearch.regression.model import MODEL_FILE, Model
 
-MODEL_FILE = "model.json"
 _HELD_OUT = 0.2
 _FEWEST_ROWS = 5
 
@@ -100,8 +99,14 @@ def folder_for(source: Path, wanted: Path | None) -> Iterator[Path]:
     """By default a new folder, so that no earlier fit is lost. It is made before the search."""
     names = (source.stem + (f"-{number}" if number > 1 else "") for number in count(1))
     folder = wanted or next(path for name in names if not (path := Path("results", name)).exists())
-    if (folder / "report.html").exists() and not (folder / MODEL_FILE).exists():
-        raise UserError(f"{folder} holds another report. Choose another folder with --out.")
+    if folder.is_file():
+        raise UserError(f"{folder} is a file. Give --out a folder.")
+    if (folder / "report.html").exists() or (folder / MODEL_FILE).exists():
+        try:
+            Model.load(folder)
+        except (UserError, OSError):
+            reason = "holds another report or model. Choose another folder with --out."
+            raise UserError(f"{folder} {reason}") from None
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:

@@ -13,7 +13,7 @@ from rich.console import Console
 from gpresearch.algebra.search import Search
 from gpresearch.core.datafile import Dataset
 from gpresearch.core.errors import SettingsError
-from gpresearch.core.jit import is_compiled
+from gpresearch.core.jit import compilation_announced
 from gpresearch.regression.discovery import FitSettings, Progress
 from gpresearch.regression.tables import TableFit
 
@@ -41,8 +41,6 @@ def progress_bar(data: Dataset, settings: FitSettings) -> Iterator[Progress]:
     rows, columns = data.inputs.shape
     others = f"{columns:,} other columns" if columns > 1 else data.features[0]
     console.print(f"Fitting {data.target_name} to {others}, on {rows:,} rows.")
-    if not is_compiled("simplifier"):
-        console.print("Compiling, which takes about a minute the first time.")
     parts = progress.BarColumn(), progress.TextColumn("{task.description}")
     with progress.Progress(
         *parts,
@@ -64,7 +62,8 @@ def progress_bar(data: Dataset, settings: FitSettings) -> Iterator[Progress]:
                 about = f"{seconds:.0f} s, R2 {fit:.6f} with {front.trees.sizes[best]} nodes"
                 bar.update(task, completed=done, description=about)
 
-        yield show
+        with compilation_announced(console.print):
+            yield show
 
 
 @contextmanager
@@ -105,6 +104,6 @@ def summary(fit: TableFit) -> str:
         f"R2 is {r2_text(test)} on {held:,} held-out rows, and {r2_text(train)} on the "
         f"{len(fit.is_test) - held:,} that it was fitted to.",
         f"The search ended after {model.seconds:.1f} s, as {ENDINGS[model.stopped_by]}. "
-        f"To repeat it, use {repeat_options(fit)} and no --time.",
+        f"To repeat it, give {repeat_options(fit)} in place of any --time, and your other options.",
     ]
     return "\n".join(lines)

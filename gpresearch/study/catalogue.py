@@ -73,6 +73,8 @@ def _keys(model: type[Settings], indent: int) -> Iterator[str]:
 
 def _entry(name: str, note: str, indent: int = 2) -> str:
     head = f"{' ' * indent}{name} ".ljust(30)
+    if len(head) > 60 and note:
+        return f"{head.rstrip()}\n{_entry('', note)}"
     return textwrap.fill(note, _WIDTH, initial_indent=head, subsequent_indent=" " * 30) or head
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rich import progress
 from rich.console import Console
 
-from gpresearch.core.jit import is_compiled
+from gpresearch.core.jit import compilation_announced
 from gpresearch.study.design import Study
 from gpresearch.study.running import Progress
 
@@ -29,13 +29,12 @@ def progress_bar(study: Study) -> Iterator[Progress]:
         if not bar.live.is_started:
             kept = f"; {done:,} are stored already" if done else ""
             console.print(f"{study.title}: {total:,} runs{kept}.", soft_wrap=True)
-            if not is_compiled("state") and done < total:
-                console.print("Compiling, which takes up to a minute the first time.")
             bar.start()
         bar.update(task, completed=done, total=total)
 
     try:
-        yield show
+        with compilation_announced(console.print):
+            yield show
     finally:
         if bar.live.is_started:
             bar.stop()

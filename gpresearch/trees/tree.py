@@ -95,8 +95,9 @@ class Tree(gp.PrimitiveTree):
             return sympy.Function(symbol.name)(*arguments)
         try:
             return ours.symbolic(sympy, *arguments)
-        except (TypeError, ValueError):  # SymPy will not compare what is undefined, such as 1/0
-            return sympy.nan
+        except (TypeError, ValueError):  # SymPy will not compare what it cannot show to be real
+            undefined = any(each in (sympy.nan, sympy.zoo) for each in arguments)
+            return sympy.nan if undefined else sympy.Function(symbol.name)(*arguments)
 
     def latex(self) -> str:
         with self._room_to_recurse():

@@ -69,7 +69,7 @@ class Question:
         for column, exponent in zip(self.scaling_variables, exponents.tolist(), strict=True):
             positive = self.sample.low[column] > 0
             base = variable(column)
-            result *= base ** (Free(exponent) if positive else float(round(exponent)))
+            result *= base ** (Free(exponent) if positive else float(np.rint(exponent)))
         return result
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpresearch.algebra.expressions import Expression, Free
-from gpresearch.algebra.library import Function, Terms, joined, waves
+from gpresearch.algebra.library import HYPERBOLIC, Function, Terms, joined, waves
 from gpresearch.algebra.seeders.base import SEEDERS, Question, Seeder, log_size
 from gpresearch.algebra.sparse import pursue
 
@@ -16,7 +16,13 @@ _SATURATIONS: list[Function] = [
     lambda u: np.log(1 + u),
     np.tanh,
 ]
-_OTHERS: list[Function] = [lambda u: np.exp(u) - 1, lambda u: 1 + np.exp(u), np.log, np.arcsin]
+_OTHERS: list[Function] = [
+    lambda u: np.exp(u) - 1,
+    lambda u: 1 + np.exp(u),
+    np.log,
+    np.arcsin,
+    *HYPERBOLIC,
+]
 
 
 @SEEDERS.register
@@ -72,4 +78,4 @@ def _raised(factors: Terms, index: int, exponent: float) -> Expression:
     values, form = factors.values[index], factors.form(index)
     if values.min() > 0 or values.max() < 0:
         return (form if values[0] > 0 else -form) ** Free(exponent)
-    return form ** float(round(exponent))
+    return form ** float(np.rint(exponent))

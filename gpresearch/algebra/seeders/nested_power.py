@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpresearch.algebra.expressions import Expression, Free
-from gpresearch.algebra.library import Function
+from gpresearch.algebra.library import HYPERBOLIC, Function
 from gpresearch.algebra.seeders.base import SEEDERS, Question, Seeder, log_size
 from gpresearch.core.arrays import Floats
 
@@ -19,7 +19,7 @@ _FUNCTIONS: list[Function] = [
     lambda u: 1 + np.exp(u),
     lambda u: np.log(1 + u),
     lambda u: -np.log(1 - u),
-    lambda u: np.exp(u) + np.exp(-u),
+    *HYPERBOLIC,
     lambda u: 1 + np.sqrt(1 + u),
     lambda u: np.sqrt(1 + u) - 1,
     np.tanh,
@@ -65,7 +65,7 @@ class NestedPower(Seeder):
             outer = (target - power * log_size(values[best]) * weights) @ solver
             scale = _SCALES[best % len(_SCALES)] * np.exp(-exponents @ means)
             factor = function(question.power_product(exponents) * Free(scale))
-            power = Free(power) if values[best].min() > 0 else float(round(power))
+            power = Free(power) if values[best].min() > 0 else float(np.rint(power))
             yield question.power_product(outer[1:]) * factor**power
 
 

@@ -3,10 +3,8 @@
 import math
 from typing import Any
 
-from gpresearch.trees.primitives import elementary, numeric
+from gpresearch.trees.primitives import elementary, numeric  # noqa: F401 (registers them)
 from gpresearch.trees.primitives.base import PRIMITIVES, slope
-
-__all__ = ["numeric"]  # which must be registered first
 
 PRIMITIVES["add"].slopes |= {0: None, 1: None}
 PRIMITIVES["sub"].slopes |= {0: None}
