@@ -60,7 +60,10 @@ def reseeded(setting: Setting, rng: Rng, seeder: Seeder, turn: int, parents: Tre
         return _tried(setting, [])
     rows, target, weights = _rows_for(setting, rng, turn, gap)
     sample, variables = setting.bench.sample, gap.variables[:MOST_VARIABLES]
-    question = Question(sample, setting.max_size, variables, rows, target, weights, turn, (), 0.25)
+    parts = common_parts(setting.bench, parents) if turn % 2 else []
+    question = Question(
+        sample, setting.max_size, variables, rows, target, weights, turn, parts, 0.25
+    )
     return _tried(setting, [gap.filled(each) for each in _proposals(seeder, question)])
 
 

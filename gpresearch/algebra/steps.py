@@ -69,9 +69,13 @@ class Steps:
             self._unexplained() > 1e-3 and generation % 2
         ):
             return []
-        turn, which = divmod(next(self._gaps), len(able))
+        # A formula that is nearly exact knows best what its branches should be.
+        return [self._reseeding(able) for _ in range(1 + (self._unexplained() < 1e-6))]
+
+    def _reseeding(self, seeders: Sequence[Seeder]) -> Job:
+        turn, which = divmod(next(self._gaps), len(seeders))
         parents = self._archive.best((25, 100, 10)[turn % 3], 6).trees
-        return [self._job(jobs.reseeded, able[which], 1 + turn, parents)]
+        return self._job(jobs.reseeded, seeders[which], 1 + turn, parents)
 
     def growings(self, generation: int, arrivals: Trees) -> list[Job]:
         """`arrivals` are formulas that evolution has found."""
@@ -82,7 +86,7 @@ class Steps:
             # Fine detail under noise needs many rows; on exact data they only help approximations.
             unexplained = self._unexplained()
             thorough = (unexplained > 1e-6) + (unexplained > 1e-3 and generation > 12)
-            for index in range(3):
+            for index in range(3 if thorough else 2):
                 many = self._setting.bench.rows * _SHARES_OF_ALL_ROWS
                 weights = many if index < thorough else self._few
                 parents = self._archive.next_parents(weights)
