@@ -23,8 +23,8 @@ from gpresearch.engine.settings import Algorithm, Seed, Stop, Tracking
 from gpresearch.engine.state import State
 from gpresearch.problems import SymbolicRegression
 from gpresearch.regression.model import Member, Model
-from gpresearch.trees import PRIMITIVES, Trees
-from gpresearch.trees.primitives import known_as
+from gpresearch.trees import Trees
+from gpresearch.trees.primitives import Primitive
 
 DEFAULT_SECONDS = 10.0
 _SPOILT = 2.0
@@ -82,7 +82,7 @@ def discover(
     front, chosen = _front(trees, problem.losses_on_all_rows(trees), chosen)
     return Model(
         features=list(features),
-        primitives=[_by_name_if_ours(each) for each in problem.primitives],
+        primitives=_primitives_of(problem),
         front=front,
         chosen=chosen,
         seed=settings.seed,
@@ -112,12 +112,13 @@ def _front(trees: Trees, losses: Floats, chosen: int) -> tuple[list[Member], int
     return members, kept.index(chosen)
 
 
-def _by_name_if_ours(primitive: Any) -> Any:
-    if isinstance(primitive, str):
-        name = primitive.strip().lower()
-        return next((each for each in (name, name + "_") if each in PRIMITIVES), primitive)
-    ours = (known_as(primitive, arity) for arity in (1, 2, 3))
-    return next((each.name for each in ours if each), primitive)
+def _primitives_of(problem: SymbolicRegression) -> list[Any]:
+    """Ours by their names, however they were given; the user's own as they came."""
+    functions = (each.meaning for each in problem.grammar.symbols if each.arguments)
+    return [
+        function.name if isinstance(function, Primitive) else given
+        for function, given in zip(functions, problem.primitives, strict=True)
+    ]
 
 
 def _time_to_finish(rows: int, columns: int) -> float:

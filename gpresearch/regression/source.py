@@ -32,8 +32,7 @@ def _parsed(text: str) -> ast.expr:
 
 def python_source(tree: Tree) -> str:
     """A function `formula(X)`. Columns' names appear only as quoted comments."""
-    names, features = [node.name for node in tree], tree.grammar.labels
-    columns = [at for at in range(len(features)) if f"x{at}" in names]
+    columns, features = tree.columns(), tree.grammar.labels
     steps = [f"x{at} = X[:, {at}]  # {features[at]!r}" for at in columns]
     stack: list[ast.expr] = []
     for node in reversed(tree):

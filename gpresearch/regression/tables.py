@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
@@ -37,6 +38,7 @@ class TableFit:
             target[self.is_test], predicted[self.is_test]
         )
 
+    @cached_property
     def facts(self) -> dict[str, Any]:
         """What `fit --json` prints. A score that is not finite is null."""
         model, scores = (
@@ -56,7 +58,7 @@ class TableFit:
         }
 
     def save(self, folder: Path) -> Path:
-        self.model.save(folder / MODEL_FILE, **self.facts(), version=version("gpresearch"))
+        self.model.save(folder / MODEL_FILE, **self.facts, version=version("gpresearch"))
         (folder / "report.html").unlink(missing_ok=True)  # it would describe an earlier model
         return folder / MODEL_FILE
 
@@ -118,9 +120,7 @@ def folder_for(source: Path, wanted: Path | None) -> Iterator[Path]:
 
 def predictions_for(model: Model, source: Path) -> tuple[pd.Series, list[str]]:
     """One for each row, and notes. Only the columns that the formula uses must be there."""
-    tree = model.tree()
-    columns = {symbol.name: symbol.column for symbol in tree.grammar.symbols if symbol.column >= 0}
-    used = sorted({columns[node.name] for node in tree if node.name in columns})
+    used = model.tree().columns()
     given, notes = read_columns(source, [model.features[each] for each in used])
     inputs = np.zeros((len(given), len(model.features)))
     inputs[:, used] = given

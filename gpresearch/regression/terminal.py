@@ -55,8 +55,7 @@ def progress_bar(data: Dataset, settings: FitSettings) -> Iterator[Progress]:
             done = max(
                 seconds / settings.seconds, evaluations / (settings.max_evaluations or math.inf)
             )
-            front = search.front.members()
-            if len(front) and not bar.disable:
+            if not bar.disable and len(front := search.front.members()):
                 best = int(np.argmin(front.lengths(search.bench.rows)))
                 fit = 1 - front.loss[best] / (search.bench.sample.variance or math.nan)
                 about = f"{seconds:.0f} s, R2 {fit:.6f} with {front.trees.sizes[best]} nodes"
@@ -76,7 +75,7 @@ def keys_as_options() -> Iterator[None]:
 
 
 def as_json(fit: TableFit, model_file: Path) -> str:
-    return json.dumps(fit.facts() | {"seconds": fit.model.seconds, "model": str(model_file)})
+    return json.dumps(fit.facts | {"seconds": fit.model.seconds, "model": str(model_file)})
 
 
 def r2_text(score: float) -> str:

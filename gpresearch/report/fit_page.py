@@ -40,7 +40,7 @@ def write_fit_report(fit: TableFit, folder: Path) -> Path:
         _plates(fit, front, scores),
         fit=fit,
         model=model,
-        facts=fit.facts(),
+        facts=fit.facts,
         scores=[r2_text(each) for each in scores[model.chosen]],
         front=table,
         ending=ENDINGS[model.stopped_by],

@@ -113,6 +113,11 @@ class Tree(gp.PrimitiveTree):
         finally:
             sys.setrecursionlimit(limit)
 
+    def columns(self) -> list[int]:
+        """The variables that it uses, in order."""
+        symbols = self.grammar.symbols
+        return sorted({symbols[op].column for op in self._packed().nodes["op"].tolist()} - {-1})
+
     def names(self) -> list[tuple[str, int]]:
         """Each node's name for people, and its arity."""
         labels = dict(zip(self.grammar.pset.arguments, self.grammar.labels, strict=True))
