@@ -47,11 +47,11 @@ def cross(a, b, mask):
     return first, second
 
 
-def mutates_into(pattern, string, rate, mutpb=1):
+def mutates_into(pattern, string, rate, mutpb=1, symbols=2):
     chance = Fraction(1)
     for wanted, bit in zip(pattern, string, strict=True):
         if wanted != "*":
-            chance *= 1 - rate if wanted == bit else rate
+            chance *= 1 - rate if wanted == bit else rate / (symbols - 1)
     return mutpb * chance + (1 - mutpb) * matches(pattern, string)
 
 
@@ -75,7 +75,7 @@ def universal_mates(chances, pointers):
     return mates
 
 
-def next_count(pattern, population, mates, masks, pc, pm, children, mutpb=1):
+def next_count(pattern, population, mates, masks, pc, pm, children, mutpb=1, symbols=2):
     """The mean and, for independent pairs, the variance of the count among the children.
 
     `pm` is a rate, or a function of the two parents.
@@ -87,7 +87,7 @@ def next_count(pattern, population, mates, masks, pc, pm, children, mutpb=1):
         rate = pm(population[a], population[b]) if callable(pm) else pm
         for mask, chance in outcomes:
             one, other = (
-                mutates_into(pattern, child, rate, mutpb)
+                mutates_into(pattern, child, rate, mutpb, symbols)
                 for child in cross(population[a], population[b], mask)
             )
             first += pair_chance * chance * one

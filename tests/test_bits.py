@@ -17,7 +17,11 @@ import oracles
 from helpers import follows, texts
 
 LENGTHS = [1, 2, 63, 64, 65, 130]
-SOUND = [part() for part in bits.CROSSOVERS if part is not bits.Overwriting]
+SOUND = [
+    part()
+    for part in bits.CROSSOVERS
+    if part is not bits.Overwriting and "widths" not in part.model_fields
+]
 
 
 def opposites(pairs, length):

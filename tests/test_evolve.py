@@ -118,6 +118,8 @@ def test_nan_is_never_the_best():
 @pytest.mark.parametrize("crossover", [*gr.bits.CROSSOVERS, tools.cxOnePoint, tools.cxTwoPoint])
 @pytest.mark.parametrize(("length", "population"), [(1, 1), (1, 4), (2, 3), (65, 65)])
 def test_any_length_and_population(crossover, length, population):
+    if "widths" in getattr(crossover, "model_fields", ()):
+        crossover = crossover(widths=1)
     run = gr.evolve(
         OneMax(length), population=population, crossover=crossover, generations=3, seed=0
     )

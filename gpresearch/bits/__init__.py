@@ -1,4 +1,4 @@
-"""Bit strings: packed populations and their operators."""
+"""Strings of bits, or of other symbols: packed populations and their operators."""
 
 from gpresearch.bits.crossover import (
     CROSSOVERS,
@@ -10,20 +10,27 @@ from gpresearch.bits.crossover import (
     TwoPoint,
     Uniform,
 )
-from gpresearch.bits.mutation import MUTATIONS, BitFlip
-from gpresearch.bits.strings import BitSpace, BitStrings
+from gpresearch.bits.fields import BetweenFields, SwapFields
+from gpresearch.bits.mutation import MUTATIONS, BitFlip, BitMutation, HammingFlip, OneFlip
+from gpresearch.bits.space import BitSpace
+from gpresearch.bits.strings import BitStrings
 
 __all__ = [
     "CROSSOVERS",
     "MUTATIONS",
+    "BetweenFields",
     "BitCrossover",
     "BitFlip",
+    "BitMutation",
     "BitSpace",
     "BitStrings",
+    "HammingFlip",
     "NPoint",
     "NoCrossover",
+    "OneFlip",
     "OnePoint",
     "Overwriting",
+    "SwapFields",
     "TwoPoint",
     "Uniform",
 ]

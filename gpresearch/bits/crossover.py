@@ -1,13 +1,14 @@
-"""Crossovers for bit strings. Neighbours in the pool mate, and give complementary children."""
+"""Crossovers for strings. Neighbours in the pool mate, and give complementary children."""
 
 from abc import abstractmethod
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
 
 from gpresearch.bits.masks import CutMasks, IndependentMasks, Masks
-from gpresearch.bits.strings import BitStrings, from_locus
+from gpresearch.bits.space import BitSpace
+from gpresearch.bits.strings import BitStrings, from_locus, whole_loci
 from gpresearch.core.arrays import Ints, Words
 from gpresearch.core.intrinsics import ZERO, trailing_zeros
 from gpresearch.core.jit import inline, lean_kernel
@@ -25,6 +26,10 @@ class BitCrossover(Variation):
     def masks(self, length: int) -> Masks:
         """The law on strings of this length."""
 
+    def suited_to(self, space: BitSpace) -> Self:
+        """This crossover, with whatever it takes from the problem's strings."""
+        return self
+
 
 CROSSOVERS = Registry("crossover", BitCrossover)  # type: ignore[type-abstract]
 
@@ -41,7 +46,7 @@ class CutCrossover(BitCrossover):
 
     def __call__(self, rng: Rng, pool: BitStrings, lineage: Lineage, chance: float) -> BitStrings:
         cuts, sites = self.cuts_and_sites(pool.length)
-        _cut_and_swap(rng, pool.words, chance, np.empty(cuts, np.int64), sites)
+        _cut_and_swap(rng, pool.words, chance, np.empty(cuts, np.int64), sites, pool.width)
         return pool
 
 
@@ -91,7 +96,7 @@ class Uniform(BitCrossover):
         return IndependentMasks(self.swap_rate)
 
     def __call__(self, rng: Rng, pool: BitStrings, lineage: Lineage, chance: float) -> BitStrings:
-        _swap_at_random(rng, pool.words, chance, round(self.swap_rate * 2**53))
+        _swap_at_random(rng, pool.words, chance, round(self.swap_rate * 2**53), pool.width)
         return pool
 
 
@@ -115,7 +120,7 @@ class Overwriting(OnePoint):
     name = "faulty_overwriting"
 
     def __call__(self, rng: Rng, pool: BitStrings, lineage: Lineage, chance: float) -> BitStrings:
-        _overwrite(rng, pool.words, chance, pool.length)
+        _overwrite(rng, pool.words, chance, pool.length, pool.width)
         return pool
 
 
@@ -134,18 +139,26 @@ def swap_tails(words: Words, pair: int, cut: int) -> None:
         _swap(words, pair, word, from_locus(word, cut))
 
 
+@inline
+def swap_between(words: Words, pair: int, start: int, stop: int) -> None:
+    for word in range(start >> 6, ((stop - 1) >> 6) + 1):
+        _swap(words, pair, word, from_locus(word, start) & ~from_locus(word, stop))
+
+
 @lean_kernel
-def _cut_and_swap(rng: Rng, words: Words, chance: float, drawn: Ints, sites: int) -> None:
+def _cut_and_swap(
+    rng: Rng, words: Words, chance: float, drawn: Ints, sites: int, width: int
+) -> None:
     for pair in range(len(words) // 2):
         # A pair that is not crossed is cut past its end, which spares an unpredictable branch.
         shift = (uniform(rng) >= chance) * 64 * words.shape[1]
         draw_distinct(rng, drawn, sites)
         for index in range(len(drawn)):
-            swap_tails(words, pair, drawn[index] + shift)
+            swap_tails(words, pair, width * drawn[index] + shift)
 
 
 @lean_kernel
-def _swap_at_random(rng: Rng, words: Words, chance: float, numerator: int) -> None:
+def _swap_at_random(rng: Rng, words: Words, chance: float, numerator: int, width: int) -> None:
     """Each bit of a mask is 1 with chance numerator / 2^53, built up one binary digit at a time."""
     lowest = trailing_zeros(np.uint64(numerator))
     for pair in range(len(words) // 2):
@@ -160,13 +173,13 @@ def _swap_at_random(rng: Rng, words: Words, chance: float, numerator: int) -> No
                         mask |= settled
                     undecided ^= settled
                     digit -= 1
-                _swap(words, pair, word, mask)
+                _swap(words, pair, word, whole_loci(mask, width))
 
 
 @lean_kernel
-def _overwrite(rng: Rng, words: Words, chance: float, length: int) -> None:
+def _overwrite(rng: Rng, words: Words, chance: float, length: int, width: int) -> None:
     for pair in range(len(words) // 2):
         if uniform(rng) < chance:
-            swap_tails(words, pair, below(rng, length))
+            swap_tails(words, pair, width * below(rng, length))
             for word in range(words.shape[1]):
                 words[2 * pair, word] = words[2 * pair + 1, word]

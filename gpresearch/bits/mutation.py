@@ -1,22 +1,31 @@
-"""Mutation for bit strings."""
+"""Mutation for strings. A symbol that is not a bit "flips" to any of the others alike."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
-from gpresearch.bits.strings import BitStrings
-from gpresearch.core.arrays import Words
+from gpresearch.bits.strings import BitStrings, hamming
+from gpresearch.core.arrays import Floats, Ints, Words
 from gpresearch.core.intrinsics import ONE
 from gpresearch.core.jit import inline, integer, lean_kernel
 from gpresearch.core.operators import Variation
 from gpresearch.core.population import Lineage
 from gpresearch.core.registry import Registry
-from gpresearch.core.rng import Rng, uniform
+from gpresearch.core.rng import Rng, below, uniform
 from gpresearch.core.settings import Probability
 
 
-class BitFlip(Variation):
-    """Flip each bit independently."""
+class BitMutation(Variation):
+    """A mutation of strings."""
+
+
+MUTATIONS = Registry("mutation", BitMutation)  # type: ignore[type-abstract]
+
+
+@MUTATIONS.register
+class BitFlip(BitMutation):
+    """Flip each bit independently; a symbol becomes any of the others."""
 
     name = "bit_flip"
     positional = ("rate",)
@@ -25,12 +34,55 @@ class BitFlip(Variation):
 
     def __call__(self, rng: Rng, pool: BitStrings, lineage: Lineage, chance: float) -> BitStrings:
         if self.rate:
-            _flip(rng, pool.words, pool.length, self.rate, chance)
+            _flip(rng, pool.words, pool.length, _others(pool.alphabet), self.rate, chance)
         return pool
 
 
-MUTATIONS = Registry("mutation", BitFlip)
-MUTATIONS.register(BitFlip)
+@MUTATIONS.register
+class HammingFlip(BitMutation):
+    """Flip at the rate scale / max(1, d), where d is the parents' Hamming distance."""
+
+    name = "hamming"
+    aliases = ("inverse_hamming",)
+    positional = ("scale",)
+    scale: Probability = 0.2
+    """The rate for parents that are alike."""
+    floor: Probability = 0.0
+    """The lowest rate, however far apart they are."""
+
+    def rates(self, length: int) -> Floats:
+        """For each distance."""
+        return _rates(self.scale, self.floor, length)
+
+    def __call__(self, rng: Rng, pool: BitStrings, lineage: Lineage, chance: float) -> BitStrings:
+        parents, shape = lineage.parents.genomes.words, (pool.length, _others(pool.alphabet))
+        _flip_by_distance(
+            rng, pool.words, *shape, parents, lineage.chosen, self.rates(pool.length), chance
+        )
+        return pool
+
+
+@MUTATIONS.register
+class OneFlip(BitMutation):
+    """Flip exactly one locus, drawn at random."""
+
+    name = "one_flip"
+    aliases = ("one_bit",)
+    has_law = False
+
+    def __call__(self, rng: Rng, pool: BitStrings, lineage: Lineage, chance: float) -> BitStrings:
+        _flip_one(rng, pool.words, pool.length, _others(pool.alphabet), chance)
+        return pool
+
+
+def _others(alphabet: str) -> int:
+    """How many other symbols there are; 0 marks packed bits."""
+    return 0 if alphabet == "01" else len(alphabet) - 1
+
+
+@lru_cache(maxsize=8)
+def _rates(scale: float, floor: float, length: int) -> Floats:
+    return np.maximum(floor, scale / np.maximum(1, np.arange(length + 1)))
 
 
 @inline
@@ -39,17 +91,67 @@ def _gap(rng: Rng, scale: float) -> int:
     return int(min(math.log(1.0 - uniform(rng)) * scale, 2.0**60))
 
 
-@lean_kernel
-def _flip(rng: Rng, words: Words, length: int, rate: float, chance: float) -> None:
-    """Jump from flip to flip through the whole pool, so the cost follows the flips."""
+@inline
+def _change(rng: Rng, words: Words, row: int, locus: int, others: int) -> None:
+    bit = np.uint64(8 * locus if others else locus)
+    word, shift, change = bit >> np.uint64(6), bit & np.uint64(63), ONE
+    if others:
+        old = (words[np.uint64(row), word] >> shift) & np.uint64(255)
+        new = np.uint64(below(rng, others))
+        change = old ^ (new + np.uint64(new >= old))
+    words[np.uint64(row), word] ^= change << shift
+
+
+@inline
+def _flip_rows(
+    rng: Rng,
+    words: Words,
+    first: int,
+    stop: int,
+    length: int,
+    others: int,
+    rate: float,
+    chance: float,
+) -> None:
+    """Jump from flip to flip through the rows, so the cost follows the flips."""
     scale = max(1.0 / math.log1p(-rate), -1e300)
-    position = _gap(rng, scale)
+    position = first * length + _gap(rng, scale)
     decided, mutates = -1, True
-    while position < len(words) * length:
+    while position < stop * length:
         row = integer(np.uint64(position) // np.uint64(length))
-        locus = np.uint64(position - row * length)
         if chance < 1 and row != decided:
             decided, mutates = row, uniform(rng) < chance
         if mutates:
-            words[np.uint64(row), locus >> np.uint64(6)] ^= ONE << (locus & np.uint64(63))
+            _change(rng, words, row, position - row * length, others)
         position += 1 + _gap(rng, scale)
+
+
+@lean_kernel
+def _flip(rng: Rng, words: Words, length: int, others: int, rate: float, chance: float) -> None:
+    _flip_rows(rng, words, integer(0), len(words), length, others, rate, chance)
+
+
+@lean_kernel
+def _flip_by_distance(
+    rng: Rng,
+    words: Words,
+    length: int,
+    others: int,
+    parents: Words,
+    chosen: Ints,
+    rates: Floats,
+    chance: float,
+) -> None:
+    for first in range(0, len(words), 2):
+        rate = rates[
+            hamming(parents, chosen[first], parents, chosen[first + 1], 8 if others else 1)
+        ]
+        if rate > 0:
+            _flip_rows(rng, words, first, min(first + 2, len(words)), length, others, rate, chance)
+
+
+@lean_kernel
+def _flip_one(rng: Rng, words: Words, length: int, others: int, chance: float) -> None:
+    for row in range(len(words)):
+        if chance == 1 or uniform(rng) < chance:
+            _change(rng, words, row, below(rng, length), others)

@@ -1,6 +1,7 @@
-"""Populations of bit strings, 64 loci to a word.
+"""Populations of strings, packed into words.
 
-Locus j is bit j % 64 of word j // 64, and the unused bits of the last word are zero.
+Over `0` and `1`, locus j is bit j % 64 of word j // 64. Over any other alphabet it is a byte,
+which holds its symbol's place in the alphabet. The unused end of the last word is zero.
 """
 
 from dataclasses import dataclass
@@ -8,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from gpresearch.core.arrays import Array, Ints, Words
-from gpresearch.core.errors import SettingsError, brief
+from gpresearch.core.arrays import Array, Floats, Ints, Words
 from gpresearch.core.intrinsics import ALL_ONES, ONE, ZERO, popcount, transpose_tile
-from gpresearch.core.jit import inline, integer, kernel
-from gpresearch.core.rng import Rng, random_words
+from gpresearch.core.jit import inline, integer, kernel, lean_kernel
+
+BINARY = "01"
+
+_LOW_BITS = np.uint64(0x0101010101010101)
 
 
 @dataclass(slots=True, eq=False)
@@ -21,77 +24,92 @@ class BitStrings:
 
     words: Words
     length: int
+    alphabet: str = BINARY
 
     @classmethod
-    def from_bits(cls, bits: Array) -> "BitStrings":
+    def from_bits(cls, bits: Array, alphabet: str = BINARY) -> "BitStrings":
+        """From a matrix like that of `bits`."""
         count, length = bits.shape
-        octets = np.zeros((count, -(-length // 64) * 8), np.uint8)
-        octets[:, : -(-length // 8)] = np.packbits(bits.astype(bool), axis=1, bitorder="little")
-        return cls(octets.view(np.uint64), length)
+        if alphabet == BINARY:
+            bits = np.packbits(bits.astype(bool), axis=1, bitorder="little")
+        octets = np.zeros((count, -(-bits.shape[1] // 8) * 8), np.uint8)
+        octets[:, : bits.shape[1]] = bits
+        return cls(octets.view(np.uint64), length, alphabet)
+
+    @property
+    def width(self) -> int:
+        """How many bits a locus takes."""
+        return 1 if self.alphabet == BINARY else 8
 
     def __len__(self) -> int:
         return len(self.words)
 
+    def like(self, words: Words) -> "BitStrings":
+        return BitStrings(words, self.length, self.alphabet)
+
     def take(self, indices: Ints) -> "BitStrings":
-        return BitStrings(self.words.take(indices, 0), self.length)
+        return BitStrings(self.words.take(indices, 0), self.length, self.alphabet)
 
     def head(self, count: int) -> "BitStrings":
-        return BitStrings(self.words[:count], self.length)
+        return self.like(self.words[:count])
 
     def joined(self, others: "BitStrings") -> "BitStrings":
-        return BitStrings(np.concatenate((self.words, others.words)), self.length)
+        return self.like(np.concatenate((self.words, others.words)))
+
+    def replaced(self, slots: Ints, others: "BitStrings") -> "BitStrings":
+        words = self.words.copy()
+        words[slots] = others.words
+        return self.like(words)
 
     def differs(self, others: "BitStrings", indices: Ints) -> Array:
         return _differs(self.words, others.words, indices)
 
+    def distances(self, own: Ints, others: "BitStrings", theirs: Ints) -> Ints:
+        """Hamming distances."""
+        distances = np.empty(len(own), np.int64)
+        _pair_distances(self.words, own, others.words, theirs, self.width, distances)
+        return distances
+
+    def nearness(self, by_distance: Floats) -> Floats:
+        totals = np.zeros(len(self))
+        _add_nearness(
+            np.ascontiguousarray(self.words.T),
+            self.width,
+            by_distance,
+            np.empty(len(self), np.int64),
+            totals,
+        )
+        return totals
+
+    def keys(self) -> list[Any]:
+        whole_row = np.dtype((np.void, 8 * self.words.shape[1]))
+        keys: list[Any] = self.words.view(whole_row).ravel().tolist()
+        return keys
+
     def bits(self, start: int = 0, stop: int | None = None) -> Array:
-        """These rows as a new 0/1 matrix of bytes."""
+        """These rows as a new matrix of bytes: each locus's place in the alphabet, so 0 or 1."""
         octets = self.words[start:stop].view(np.uint8)
+        if self.alphabet != BINARY:
+            return octets[:, : self.length].copy()
         return np.unpackbits(octets, axis=1, count=self.length, bitorder="little")
 
     def text(self, index: int) -> str:
-        return (self.bits(index, index + 1) + ord("0")).tobytes().decode()
+        return self.like(self.words[index : index + 1]).texts()[0]
 
-    def lists(self) -> list[list[int]]:
-        rows: list[list[int]] = self.bits().tolist()
-        return rows
+    def texts(self) -> list[str]:
+        joined, length = (
+            self.bits().tobytes().decode("latin-1").translate(self.alphabet),
+            self.length,
+        )
+        return [joined[start : start + length] for start in range(0, len(joined), length)]
 
-
-@dataclass(frozen=True)
-class BitSpace:
-    """All strings of one length."""
-
-    length: int
-
-    def random(self, rng: Rng, count: int) -> BitStrings:
-        """Fair coin tosses. A larger population from the same generator extends a smaller."""
-        width = -(-self.length // 64)
-        words = random_words(rng, count * width).reshape(count, width)
-        words[:, -1] &= ALL_ONES >> np.uint64(-self.length % 64)
-        return BitStrings(words, self.length)
-
-    def pack(self, individuals: Any, fallback: Any = None) -> BitStrings:
-        if isinstance(individuals, BitStrings) and individuals.length == self.length:
-            return BitStrings(individuals.words.copy(), self.length)
-        bits = np.empty((len(individuals), self.length), np.uint8)
-        for row, individual in zip(bits, individuals, strict=True):
-            row[:] = self._bits_of(individual)
-        return BitStrings.from_bits(bits)
-
-    def _bits_of(self, individual: Any) -> Array:
-        try:
-            genes = individual.tolist() if isinstance(individual, np.ndarray) else individual
-            bits = bytes([_BIT[gene] for gene in genes])
-        except (KeyError, TypeError):
-            raise SettingsError(f"{brief(individual)} is not a string of 0s and 1s.") from None
-        if len(bits) != self.length:
-            raise SettingsError(
-                f"{brief(individual)} has {len(bits)} bits, but genomes have {self.length}."
-            )
-        return np.frombuffer(bits, np.uint8)
-
-
-_BIT = {0: 0, 1: 1, "0": 0, "1": 1}
+    def lists(self) -> list[list[Any]]:
+        """Digits become integers, and other symbols stay text."""
+        rows: list[list[Any]] = self.bits().tolist()
+        if self.alphabet == BINARY:
+            return rows
+        genes = list(map(int, self.alphabet)) if self.alphabet.isdecimal() else self.alphabet
+        return [[genes[place] for place in row] for row in rows]
 
 
 @inline
@@ -113,6 +131,30 @@ def ones_between(words: Words, row: int, start: int, stop: int) -> int:
         inside = from_locus(word, start) & ~from_locus(word, stop)
         ones += popcount(words[row, np.uint64(word)] & inside)
     return ones
+
+
+@inline
+def whole_loci(mask: np.uint64, width: int) -> np.uint64:
+    """A mask of every locus whose lowest bit is in this one."""
+    return mask if width == 1 else np.uint64((mask & _LOW_BITS) * np.uint64(255))
+
+
+@inline
+def differing_loci(one: np.uint64, other: np.uint64, width: int) -> int:
+    difference = one ^ other
+    if width > 1:
+        difference |= difference >> np.uint64(4)
+        difference |= difference >> np.uint64(2)
+        difference = (difference | difference >> ONE) & _LOW_BITS
+    return integer(popcount(difference))
+
+
+@inline
+def hamming(words: Words, row: int, others: Words, other: int, width: int) -> int:
+    distance = 0
+    for word in range(words.shape[1]):
+        distance += differing_loci(words[row, word], others[other, word], width)
+    return distance
 
 
 @inline
@@ -148,6 +190,21 @@ def count_alleles(words: Words, ones: Array) -> float:
     return 2.0 * differing / float(len(ones) * size * max(size - 1, 1))
 
 
+@lean_kernel
+def count_symbols(octets: Array, counts: Array) -> float:
+    """The same for a larger alphabet, with a row of counts for each locus."""
+    size, length = len(octets), len(counts)
+    for locus in range(length):
+        for symbol in range(counts.shape[1]):
+            counts[locus, symbol] = 0
+    differing = 0
+    for row in range(size):
+        for locus in range(length):
+            differing += row - counts[locus, octets[row, locus]]
+            counts[locus, octets[row, locus]] += 1
+    return 2.0 * differing / float(length * size * max(size - 1, 1))
+
+
 @kernel
 def _differs(words: Words, others: Words, indices: Ints) -> Array:
     differs = np.empty(len(words), np.bool_)
@@ -157,3 +214,31 @@ def _differs(words: Words, others: Words, indices: Ints) -> Array:
             difference |= words[row, word] ^ others[indices[row], word]
         differs[row] = difference != ZERO
     return differs
+
+
+@lean_kernel
+def _pair_distances(
+    words: Words, own: Ints, others: Words, theirs: Ints, width: int, distances: Ints
+) -> None:
+    for pair in range(len(own)):
+        distances[pair] = hamming(words, own[pair], others, theirs[pair], width)
+
+
+@lean_kernel
+def _add_nearness(
+    columns: Words, width: int, by_distance: Floats, distances: Ints, totals: Floats
+) -> None:
+    """`columns` is words by strings, so that one string meets many others in a vector."""
+    beyond = len(by_distance) - 1
+    for row in range(columns.shape[1]):
+        for other in range(row):
+            distances[other] = 0
+        for word in range(len(columns)):
+            for other in range(row):
+                distances[other] += differing_loci(columns[word, row], columns[word, other], width)
+        total = by_distance[0]
+        for other in range(row):
+            nearness = by_distance[np.uint64(min(distances[other], beyond))]
+            total += nearness
+            totals[other] += nearness
+        totals[row] += total

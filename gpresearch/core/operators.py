@@ -1,7 +1,7 @@
 """What the loop asks of a crossover and a mutation, whatever the genome."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 from gpresearch.core.population import Lineage
 from gpresearch.core.registry import Part
@@ -10,6 +10,8 @@ from gpresearch.core.rng import Rng
 
 class Variation(Part):
     """An operator that turns a mating pool into children, slot for slot."""
+
+    has_law: ClassVar[bool] = True
 
     @abstractmethod
     def __call__(self, rng: Rng, pool: Any, lineage: Lineage, chance: float) -> Any:

@@ -24,6 +24,18 @@ class Genomes(Protocol):
     def joined(self, others: Self) -> Self:
         """These genomes, then the others."""
 
+    def replaced(self, slots: Ints, others: Self) -> Self:
+        """A copy of these genomes, with the others in the given slots."""
+
+    def distances(self, own: Ints, others: Self, theirs: Ints) -> Ints:
+        """For each i, how far genome `own[i]` is from `others[theirs[i]]`."""
+
+    def nearness(self, by_distance: Floats) -> Floats:
+        """For each genome, `by_distance` summed over all; its last entry serves from there on."""
+
+    def keys(self) -> list[Any]:
+        """For each genome, a value that it shares only with its equals."""
+
     def differs(self, others: Self, indices: Ints) -> Array:
         """For each genome i, whether it differs from `others[indices[i]]`."""
 
@@ -56,6 +68,8 @@ class Population:
     score: Floats
     errors: Floats | None = None
     """Individuals by cases, where selection looks at them."""
+    generation: int = 0
+    """Its number, once it is a run's current generation."""
 
     def __len__(self) -> int:
         return len(self.score)

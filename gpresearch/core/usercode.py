@@ -13,9 +13,10 @@ from typing import Annotated, Any
 from pydantic import PlainSerializer, PlainValidator
 
 from gpresearch.core.errors import SettingsError, brief, suggest
-from gpresearch.core.userfiles import FAILURES, as_part_of, describe_failure, load_file
+from gpresearch.core.userfiles import FAILURES, as_part_of, describe_failure, file_hash, load_file
 
 FILE_REFERENCE = re.compile(r"(?P<path>.+\.py)\s*:\s*(?P<name>\w+)", re.IGNORECASE)
+_DATA_KEY = re.compile(r"(^|[._])file$")
 
 
 @dataclass(frozen=True)
@@ -60,16 +61,34 @@ def is_reference(name: Any) -> bool:
     return isinstance(name, str) and ("." in name or ":" in name)
 
 
-def with_paths(settings: Any, change: Callable[[Path], object]) -> Any:
-    """A copy of nested settings with every `file.py:name` pointing at `change(file)`."""
+def with_paths(settings: Any, change: Callable[[Path], object], key: str = "") -> Any:
+    """A copy of nested settings in which every file that they name is `change(file)`.
+
+    Code is named as `file.py:name`, and data under a key `file`, or one that ends in `_file`.
+    """
     if isinstance(settings, dict):
-        return {key: with_paths(value, change) for key, value in settings.items()}
+        return {name: with_paths(value, change, name) for name, value in settings.items()}
     if isinstance(settings, list):
-        return [with_paths(value, change) for value in settings]
+        return [with_paths(value, change, key) for value in settings]
     if isinstance(settings, str) and (in_file := FILE_REFERENCE.fullmatch(settings.strip())):
         path = Path(in_file["path"].replace("\\", "/"))
         return f"{change(path)}:{in_file['name']}"
+    if isinstance(settings, str) and _DATA_KEY.search(str(key)):
+        return str(change(Path(settings.strip().replace("\\", "/"))))
     return settings
+
+
+def hashes_of(path: Path) -> dict[Path, str]:
+    """The hash of a file of data; or those of a file of code and of all that went into it."""
+    return load_file(path).hashes if path.suffix.lower() == ".py" else {path: file_hash(path)}
+
+
+def _existing_file(name: Any) -> Path:
+    if not isinstance(name, str | Path):
+        raise SettingsError(f"expected the name of a file, got {brief(name)}.")
+    if not (path := Path(name).resolve()).is_file():
+        raise SettingsError(f"there is no file {path}. Paths are relative to the study file.")
+    return path
 
 
 def find_function(source: Any) -> UserFunction:
@@ -128,3 +147,5 @@ Function = Annotated[
     PlainValidator(find_function),
     PlainSerializer(lambda function: function.reference),
 ]
+# For a key called `file` or `..._file`, so that the file is hashed and kept with the results.
+DataFile = Annotated[Path, PlainValidator(_existing_file), PlainSerializer(str)]

@@ -1,22 +1,20 @@
-"""Bit strings, as the engine sees them."""
+"""Strings, as the engine sees them."""
 
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
-from gpresearch.bits import CROSSOVERS, MUTATIONS, BitFlip
-from gpresearch.bits.strings import count_alleles
+from gpresearch.bits import CROSSOVERS, MUTATIONS, BitFlip, BitSpace, HammingFlip
+from gpresearch.bits.strings import BINARY
 from gpresearch.core.errors import SettingsError
-from gpresearch.core.population import Generation
+from gpresearch.core.schedules import Rate, Schedule
 from gpresearch.core.settings import at_key
-from gpresearch.core.tables import Rows, Table
+from gpresearch.engine.bit_profile import BitProfile
 from gpresearch.engine.individuals import Individual
 from gpresearch.engine.kind import Chances, Variations
 from gpresearch.engine.operators import Choice, choose
 from gpresearch.engine.settings import Algorithm, Tracking
-from gpresearch.problems import BitProblem
+from gpresearch.problems import StringProblem
 from gpresearch.schemata.bit_theory import BitLaws, BitTheory
 from gpresearch.schemata.panel import BitPanel
 from gpresearch.schemata.pattern import Schema, census, most_schemata, standard_panel
@@ -34,9 +32,9 @@ class BitKind:
     uses_globals = False
     make_individual = Individual
 
-    def __init__(self, problem: BitProblem, algorithm: Algorithm) -> None:
-        self._problem, self._length, self.space = problem, problem.length, problem.space
-        self.algorithm = algorithm.with_defaults(DEFAULTS)
+    def __init__(self, problem: StringProblem, algorithm: Algorithm) -> None:
+        self._problem, self._length, self.space = problem, problem.space.length, problem.space
+        self.algorithm = algorithm.with_defaults(DEFAULTS | problem.defaults)
         for key in ("max_size", "max_depth", "bloat_control", "initialization"):
             if getattr(algorithm, key) is not None:
                 raise SettingsError("this is for trees, but the problem has bit strings.", key)
@@ -46,44 +44,69 @@ class BitKind:
 
     def variations(self) -> Variations:
         algorithm = self.algorithm
-        if algorithm.population * self._length > MAX_POPULATION_BITS:
+        if (
+            algorithm.population * self._length * (1 if self.space.alphabet == BINARY else 8)
+            > MAX_POPULATION_BITS
+        ):
             raise SettingsError(
-                f"{algorithm.population:,} strings of {self._length:,} bits pass the limit of "
-                f"{MAX_POPULATION_BITS // 2**33} GB for a population. Use fewer.",
+                f"{algorithm.population:,} strings of {self._length:,} {self.space.unit} "
+                f"pass the limit of {MAX_POPULATION_BITS // 2**33} GB for a population. Use fewer.",
                 "population",
             )
         with at_key("crossover"):
-            crossover = choose("crossover", algorithm.crossover, CROSSOVERS)
-        with at_key("mutation"):
-            mutation = choose("mutation", algorithm.mutation, MUTATIONS)
-        mutation, rate = self._with_rate(mutation, algorithm.mutation_rate)
+            crossover = self._suited(choose("crossover", algorithm.crossover, CROSSOVERS))
+        mutation, rate = self.mutation(algorithm.mutation, algorithm.mutation_rate)
         chance = 1.0 if algorithm.mutation_probability is None else algorithm.mutation_probability
         # One bit has nowhere to be cut, and DEAP's crossovers raise on it.
         crossing = 0.0 if self._length == 1 and crossover.stock else algorithm.crossover_rate
         resolved = {"mutation_rate": rate, "mutation_probability": chance}
         return Variations(crossover, crossing, mutation, chance, resolved)
 
-    def _with_rate(self, mutation: Choice, asked: float | None) -> tuple[Choice, float | None]:
-        """Hand the rate per bit to whatever takes one, and refuse two different rates."""
+    def _suited(self, crossover: Choice) -> Choice:
+        operator = crossover.operator
+        return replace(
+            crossover,
+            operator=operator if crossover.is_foreign else operator.suited_to(self.space),
+            law=crossover.law and crossover.law.suited_to(self.space),
+        )
+
+    def mutation(self, spec: Any, asked: Rate | None = None) -> tuple[Choice, Rate | None]:
+        """A mutation with its rate for one locus handed to it, and that rate if its law has one."""
+        with at_key("mutation"):
+            mutation = choose("mutation", spec, MUTATIONS)
+            if mutation.stock and self.space.alphabet != BINARY:
+                raise SettingsError("DEAP's mutFlipBit is for bits. Use bit_flip for any alphabet.")
         law, takes_rate = mutation.law, mutation.accepts("indpb")
-        own = law.rate if law and law.rate is not None else mutation.arguments.get("indpb")
-        if asked is not None and (own not in (None, asked) or not (law or takes_rate)):
-            why = "takes no indpb" if own is None else f"already has a rate of {own}"
+        flips, is_ours = isinstance(law, BitFlip), isinstance(mutation.operator, BitFlip)
+        own = law.rate if flips and law.rate is not None else mutation.arguments.get("indpb")
+        if asked is not None and (own not in (None, asked) or not (flips or takes_rate)):
+            why = (
+                "takes no indpb"
+                if mutation.is_foreign
+                else f"{mutation.operator.name} sets its own"
+            )
             raise SettingsError(
-                f"this is the chance for one bit, but the mutation {why}. Leave it out; the "
+                "this is the chance for one bit, but the mutation "
+                f"{why if own is None else f'already has a rate of {own}'}. Leave it out; the "
                 "chance that a string is mutated at all (DEAP's mutpb) is mutation_probability.",
                 "mutation_rate",
             )
+        if isinstance(asked, Schedule):
+            if not is_ours:
+                raise SettingsError(
+                    "only bit_flip can follow a schedule for one bit. Use it, or put the schedule "
+                    "on mutation_probability.",
+                    "mutation_rate",
+                )
+            return mutation, asked
         rate = next(each for each in (own, asked, 1 / self._length) if each is not None)
         if takes_rate:
             mutation = replace(mutation, arguments={"indpb": rate} | mutation.arguments)
-        elif not mutation.is_foreign and mutation.operator.rate is None:
+        elif is_ours and mutation.operator.rate is None:
             mutation = replace(
                 mutation, operator=mutation.operator.model_copy(update={"rate": rate})
             )
-        if law:
-            mutation = replace(mutation, law=BitFlip(rate=rate))
-        return mutation, rate if law else None
+        return (replace(mutation, law=BitFlip(rate=rate)), rate) if flips else (mutation, None)
 
     def panel(self, tracking: Tracking) -> BitPanel | None:
         population = self.algorithm.population
@@ -95,15 +118,17 @@ class BitKind:
         if patterns is None:
             patterns = self._problem.building_blocks
             if not (patterns or tracking.all_to_order):
-                patterns = standard_panel(self._length)
+                patterns = standard_panel(self.space)
         if len(patterns) > limit:
             raise SettingsError(f"at most {limit:,} schemata can be tracked.", "track")
         with at_key("track"):
-            named = tuple(Schema(pattern, self._length) for pattern in patterns)
+            named = tuple(
+                Schema(pattern, self._length, self.space.alphabet) for pattern in patterns
+            )
         if not (named or tracking.all_to_order):
             return None
         with at_key("all_to_order"):
-            panel = _panel(named, self._length, tracking.all_to_order)
+            panel = _panel(named, self.space, tracking.all_to_order)
         if len(panel) * population > MAX_READING_BITS:
             raise SettingsError(
                 f"{len(panel):,} schemata in {population:,} individuals pass the limit of "
@@ -118,50 +143,28 @@ class BitKind:
         self, panel: BitPanel, variations: Variations, universal: bool, sums: bool
     ) -> BitTheory:
         crossover, mutation = variations.crossover.law, variations.mutation.law
+        by_distance = mutation.rates(self._length) if isinstance(mutation, HammingFlip) else None
         laws = BitLaws(
             masks=crossover and crossover.masks(self._length),
             crossover_rate=variations.crossover_chance,
-            flip_rate=mutation and mutation.rate,
+            flip_rate=variations.resolved["mutation_rate"]
+            if by_distance is None
+            else by_distance[0],
             mutation_probability=variations.mutation_chance,
             universal=universal,
+            rates_by_distance=by_distance,
         )
         return BitTheory(panel, laws, self.algorithm.population, self.algorithm.pool)
 
-    def profile(self, tracking: Tracking, chances: Chances | None) -> "BitProfile":
-        return BitProfile(self._length, detailed=tracking.track != [] or tracking.all_to_order > 0)
+    def profile(self, tracking: Tracking, chances: Chances | None) -> BitProfile:
+        return BitProfile(self.space, detailed=tracking.track != [] or tracking.all_to_order > 0)
 
     def describe(self, best: Any) -> dict[str, Any]:
         return {}
 
 
 @lru_cache(maxsize=2)
-def _panel(named: tuple[Schema, ...], length: int, all_to_order: int) -> BitPanel:
+def _panel(named: tuple[Schema, ...], space: BitSpace, all_to_order: int) -> BitPanel:
     """Cached, as the configurations of a study often share one large census."""
-    return BitPanel(list(dict.fromkeys([*named, *map(Schema, census(length, all_to_order))])))
-
-
-class BitProfile:
-    """Diversity in each generation and, if `detailed`, the frequency of ones at each locus."""
-
-    def __init__(self, length: int, detailed: bool) -> None:
-        self._ones = Rows((length,), np.int32)
-        self._unrecorded = None if detailed else np.empty(length, np.int32)
-        self._diversity: list[float] = []
-        self._size = 1
-
-    def observe(self, now: Generation) -> None:
-        ones = self._ones.add() if self._unrecorded is None else self._unrecorded
-        self._diversity.append(count_alleles(now.population.genomes.words, ones))
-        self._size = len(now.population.score)
-
-    def tables(self) -> dict[str, Table]:
-        ones = self._ones.stacked()
-        generations, length = ones.shape
-        return {
-            "generations": {"diversity": np.array(self._diversity)},
-            "alleles": {
-                "generation": np.repeat(np.arange(generations, dtype=np.int32), length),
-                "locus": np.tile(np.arange(length, dtype=np.int32), generations),
-                "frequency": ones.ravel() / self._size,
-            },
-        }
+    counted = (Schema(each, space.length, space.alphabet) for each in census(space, all_to_order))
+    return BitPanel(list(dict.fromkeys([*named, *counted])), space)

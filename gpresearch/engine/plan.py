@@ -13,8 +13,7 @@ from deap.base import Toolbox
 from gpresearch.core.errors import SettingsError
 from gpresearch.core.population import Learner
 from gpresearch.core.settings import at_key
-from gpresearch.core.usercode import with_paths
-from gpresearch.core.userfiles import load_file
+from gpresearch.core.usercode import hashes_of, with_paths
 from gpresearch.engine import loop, steps
 from gpresearch.engine.bit_kind import BitKind
 from gpresearch.engine.individuals import Individuals
@@ -22,7 +21,7 @@ from gpresearch.engine.kind import Kind
 from gpresearch.engine.operators import Choice, choose
 from gpresearch.engine.settings import TABLES, Algorithm, Stop, Tracking
 from gpresearch.engine.tree_kind import TreeKind
-from gpresearch.problems import PROBLEMS, BitProblem, Problem, TreeProblem
+from gpresearch.problems import PROBLEMS, Problem, StringProblem, TreeProblem
 from gpresearch.schemata.tracker import Theory
 from gpresearch.selection import SELECTIONS
 from gpresearch.selection.sound import AmongTheSound
@@ -34,7 +33,7 @@ MAX_CASE_ERRORS = 2**27
 
 def kind_of(problem: Problem, algorithm: Algorithm) -> Kind:
     with at_key("algorithm"):
-        if isinstance(problem, BitProblem):
+        if isinstance(problem, StringProblem):
             return BitKind(problem, algorithm)
         if isinstance(problem, TreeProblem):
             return TreeKind(problem, algorithm)
@@ -228,4 +227,4 @@ class Plan:
 
 
 def _digest_of_code(path: Path) -> str:
-    return "+".join(sorted(load_file(path).hashes.values()))
+    return "+".join(sorted(hashes_of(path).values()))

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from deap import gp
 
+from gpresearch.bits.space import Alphabet, BitSpace
+from gpresearch.bits.strings import BINARY
 from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import SettingsError, brief
 from gpresearch.engine.evolve import evolve
@@ -69,7 +71,11 @@ class _Scored(Problem):
 
 
 class _ScoredStrings(_Scored, BitProblem):
-    pass
+    alphabet: Alphabet
+
+    @property
+    def space(self) -> BitSpace:
+        return BitSpace(self.length, self.alphabet)
 
 
 class _ScoredTrees(_Scored, TreeProblem):
@@ -86,6 +92,7 @@ def expectation(
     *,
     selection: Any = "roulette",
     minimize: bool = False,
+    alphabet: str = BINARY,
     replays: int = 2000,
     seed: int = 0,
     **settings: Any,
@@ -96,6 +103,7 @@ def expectation(
         schema: A pattern or a `Schema`.
         population: The strings or trees of this generation, as text or as DEAP has them.
         fitness: One number for each of them.
+        alphabet: The symbols of the strings.
         replays, seed: Used only for what no law gives.
         settings: Other keys of `[algorithm]`, such as `crossover_rate`.
     """
@@ -111,7 +119,7 @@ def expectation(
         ) from None
     problem: Problem
     if isinstance(first, gp.PrimitiveTree) or (
-        isinstance(first, str) and re.search("[(A-Za-z]", first)
+        isinstance(first, str) and alphabet == BINARY and re.search("[(A-Za-z]", first)
     ):
         written = [TreeSchema(schema).source, *map(str, population)]
         pset = first.grammar.pset if isinstance(first, Tree) else None
@@ -119,7 +127,9 @@ def expectation(
         problem = _ScoredTrees(primitives=pset, values=values, minimize=minimize)
         population, settings = written[1:], _FOR_TREES | settings
     else:
-        problem = _ScoredStrings(length=len(first), values=values, minimize=minimize)
+        problem = _ScoredStrings(
+            length=len(first), alphabet=alphabet, values=values, minimize=minimize
+        )
     run = evolve(
         problem,
         initial=population,
@@ -140,8 +150,9 @@ def _tighter_bounds(plan: Plan, row: dict[str, Any]) -> tuple[float, float]:
     if not isinstance(theory, BitTheory):
         return np.nan, np.nan
     selected = row["selection_effect"] + bred / plan.algorithm.population * row["count"]
-    elites = row["holland"] - selected * theory.survival[0]
-    laws, parted = theory.laws, theory.laws.crossover_rate * theory.disruption[0]
+    elites = row["holland"] - selected * theory.survival(0)[0]
+    laws = theory.laws.at(0)
+    parted = laws.crossover_rate * theory.disruption[0]
     flip_rate = 1.0 if laws.flip_rate is None else laws.flip_rate
     unmutated = selected * (1 - laws.mutation_probability * (1 - (1 - flip_rate) ** row["order"]))
     applies = plan.selection.law and laws.masks and not laws.universal

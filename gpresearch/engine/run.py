@@ -1,5 +1,6 @@
 """What a finished run leaves behind."""
 
+import json
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -59,6 +60,7 @@ class Run:
 
     def summary(self) -> dict[str, Any]:
         """This run's row of a study's `runs` table."""
+        picture = self.plan.problem.picture(self._champions.genomes.head(1))
         return {
             "run": self.id,
             "seed": self.seed,
@@ -70,9 +72,16 @@ class Run:
             "stopped_by": self.stopped_by,
             "seconds": self.seconds,
             **({} if self.test_fitness is None else {"test_fitness": self.test_fitness}),
+            **({} if self.decoded is None else {"decoded": self.decoded}),
+            **({} if picture is None else {"picture": json.dumps(picture)}),
             **self.plan.kind.describe(self._champions.genomes),
             **self.plan.problem.describe(self.learner),
         }
+
+    @cached_property
+    def decoded(self) -> str | None:
+        """What the best individual stands for, in words, if the problem has a coding."""
+        return self.plan.problem.decoded(self._champions.genomes.head(1))
 
     @cached_property
     def test_fitness(self) -> float | None:

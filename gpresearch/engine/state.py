@@ -50,7 +50,7 @@ class State:
 
     def advance(self, population: Population) -> None:
         self.population = population
-        self.generation += 1
+        self.generation = population.generation = self.generation + 1
         self.leader, score, self.summary = _summarise(population.fitness, population.score)
         if score > self.best_score or self.generation == 0:
             self.best_score, self.best_fitness = score, self.summary[0]

@@ -26,7 +26,12 @@ class Evaluation:
             seed_globals(budget.rng)
         doomed = self._dooms(budget.rng, genomes)
         if doomed is None and not (self._reuses_scores and lineage):
-            fitness = self._fitness_of(genomes)
+            noisy = self._problem.is_noisy
+            fitness = (
+                self._problem.noisy_fitness(budget.rng, genomes)
+                if noisy
+                else self._fitness_of(genomes)
+            )
             errors = self._problem.case_errors(genomes) if self._by_case else None
             budget.fitness_calls += len(fitness)
         else:

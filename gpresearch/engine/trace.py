@@ -12,7 +12,7 @@ from gpresearch.core.rng import Rng
 from gpresearch.core.tables import Table
 from gpresearch.engine.plan import Plan
 from gpresearch.engine.state import State
-from gpresearch.problems import BitProblem
+from gpresearch.problems import StringProblem
 
 MAX_TRACED_BITS = 100_000
 
@@ -23,9 +23,9 @@ class Trace:
     """One row for each individual: its parent, the cuts, and what crossover and mutation made."""
 
     def __init__(self, toolbox: Toolbox, plan: Plan) -> None:
-        if not isinstance(plan.problem, BitProblem):
+        if not isinstance(plan.problem, StringProblem):
             raise SettingsError("only bit-string runs can be traced.", "trace")
-        bits = plan.algorithm.population * plan.problem.length
+        bits = plan.algorithm.population * plan.problem.space.length
         if bits > MAX_TRACED_BITS:
             raise SettingsError(
                 f"a trace is for small runs, of at most {MAX_TRACED_BITS:,} bits in a "
@@ -42,21 +42,21 @@ class Trace:
 
     def _mate_and_record(self, rng: Rng, pool: BitStrings, lineage: Lineage) -> BitStrings:
         cuts = self._cuts(rng.copy(), pool, lineage) if self._by_masks else ["?"] * len(pool)
-        parents = _texts(pool)
+        parents = pool.texts()
         crossed: BitStrings = self._mate(rng, pool, lineage)
-        self._steps = list(zip(parents, cuts, _texts(crossed), strict=True))
+        self._steps = list(zip(parents, cuts, crossed.texts(), strict=True))
         return crossed
 
     def _cuts(self, rng: Rng, pool: BitStrings, lineage: Lineage) -> list[str]:
         """The same random draws, applied to strings of all zeros and all ones, show the masks."""
         sides = np.arange(len(pool))[:, None] % 2 * np.ones(pool.length, np.uint8)
-        masks = self._mate(rng, BitStrings.from_bits(sides), lineage).bits()[::2]
+        masks = self._mate(rng, BitStrings.from_bits(sides, pool.alphabet), lineage).bits()[::2]
         places = (np.flatnonzero(np.diff(mask, prepend=0)) for mask in masks)
         return [",".join(map(str, each)) or "-" for each in places for _ in range(2)]
 
     def observe(self, state: State) -> None:
         population = state.population
-        for slot, child in enumerate(_texts(population.genomes)):
+        for slot, child in enumerate(population.genomes.texts()):
             if state.generation == 0:
                 steps = ("", "", "")
             else:
@@ -66,7 +66,3 @@ class Trace:
     def table(self) -> Table:
         columns = zip(*self._rows, strict=True)
         return {name: np.array(values) for name, values in zip(_COLUMNS, columns, strict=True)}
-
-
-def _texts(genomes: BitStrings) -> list[str]:
-    return [genomes.text(index) for index in range(len(genomes))]

@@ -1,10 +1,10 @@
 """Problems to solve: the classic benchmarks, and a wrapper for a function of your own."""
 
 from gpresearch.problems.ant import Ant
-from gpresearch.problems.base import PROBLEMS, BitProblem, Problem
+from gpresearch.problems.base import PROBLEMS, BitProblem, Problem, StringProblem
 from gpresearch.problems.blocks import RoyalRoad, Trap
 from gpresearch.problems.boolean import Multiplexer, Parity
-from gpresearch.problems.custom import BitString
+from gpresearch.problems.custom import BitString, SymbolString
 from gpresearch.problems.nk import NK
 from gpresearch.problems.ones import LeadingOnes, OneMax
 from gpresearch.problems.programs import Flat, Program, TreeProblem
@@ -26,6 +26,8 @@ __all__ = [
     "Program",
     "Regression",
     "RoyalRoad",
+    "StringProblem",
+    "SymbolString",
     "SymbolicRegression",
     "Trap",
     "TreeProblem",

@@ -2,18 +2,29 @@
 
 from abc import abstractmethod
 from functools import cached_property
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from gpresearch.bits import BitSpace
-from gpresearch.core.arrays import Floats
+from gpresearch.core.arrays import Array, Floats
 from gpresearch.core.population import Learner, Space
 from gpresearch.core.registry import Part, Registry
+from gpresearch.core.rng import Rng
 from gpresearch.core.settings import Count
 
 Length = Annotated[Count, Field(le=10_000_000, description="The number of bits.")]
+
+
+class Polished(NamedTuple):
+    """What a local optimiser made of an individual."""
+
+    solution: Any
+    """An individual or, where the optimiser leaves the coding's grid, the named values."""
+    text: str
+    fitness: float
+    evaluations: int
 
 
 class Problem(Part):
@@ -58,6 +69,42 @@ class Problem(Part):
         """The fitness on cases that selection never saw, where there are any."""
         return None
 
+    @property
+    def predicts(self) -> bool:
+        """Whether an individual is a model, so that several make an ensemble."""
+        return False
+
+    def predict(self, genomes: Any, inputs: Any) -> Array:
+        """What these genomes say together about each row: by a vote, or by their mean.
+
+        They come best first, and a tied vote goes to the best of the tied voters.
+        """
+        raise NotImplementedError
+
+    def joint_test_fitness(self, genomes: Any) -> float | None:
+        """What `test_fitness` is for one genome, for all of these as an ensemble."""
+        return None
+
+    def polish(self, genomes: Any, evaluations: int) -> Polished | None:
+        """The first genome after a local optimiser of the problem's own, if it has one."""
+        return None
+
+    def decoded(self, genomes: Any) -> str | None:
+        """What the first genome stands for, in words, where that is not plain to see."""
+        return None
+
+    def picture(self, genomes: Any) -> dict[str, Any] | None:
+        """All that a report needs to draw the first genome, as plain data with a `kind`."""
+        return None
+
+    def measures(self, genomes: Any) -> dict[str, float]:
+        """Further columns of `generations`: means over a generation's individuals."""
+        return {}
+
+    def positions(self, genomes: Any) -> Floats | None:
+        """Genomes by coordinates from 0 to 1, where they stand for points in a box."""
+        return None
+
     def learner(self, space: Any) -> Learner | None:
         """A new one, if scoring also improves the children, which keep what they gain."""
         return None
@@ -72,17 +119,44 @@ class Problem(Part):
         return {}
 
     @property
+    def is_costly(self) -> bool:
+        """Whether a fitness is worth remembering: it takes a microsecond or more."""
+        return False
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether a genome's fitness differs each time. A run then calls `noisy_fitness`."""
+        return False
+
+    def noisy_fitness(self, rng: Rng, genomes: Any) -> Floats:
+        """One draw of each fitness, with its randomness from the run's generator."""
+        return self.evaluate(genomes)
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether a genome's fitness depends on the others that are scored with it."""
+        return False
+
+    @property
     def reuses_scores(self) -> bool:
         """Whether a child that equals its parent takes over the parent's fitness."""
-        return False
+        return self.is_costly and not (self.is_noisy or self.is_relative)
 
     @property
     def runs_user_code(self) -> bool:
         return False
 
 
-class BitProblem(Problem):
+class StringProblem(Problem):
     """A problem over strings of one length."""
+
+    @property
+    @abstractmethod
+    def space(self) -> BitSpace: ...
+
+
+class BitProblem(StringProblem):
+    """A problem over strings whose length is a parameter."""
 
     positional: ClassVar[tuple[str, ...]] = ("length",)
     length: Length

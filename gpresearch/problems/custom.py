@@ -1,18 +1,21 @@
-"""A fitness function of the user's own, over bit strings."""
+"""A fitness function of the user's own, over strings."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Set, Sized
-from typing import Annotated, Any, Self
+from functools import cached_property, partial
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from gpresearch.bits import BitStrings
+from gpresearch.bits import BitSpace, BitStrings
+from gpresearch.bits.space import Alphabet
 from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import UserCodeError, brief
 from gpresearch.core.settings import at_key
 from gpresearch.core.usercode import Function
 from gpresearch.core.userfiles import FAILURES, describe_failure
-from gpresearch.problems.base import PROBLEMS, BitProblem
+from gpresearch.problems.base import PROBLEMS, BitProblem, StringProblem
 from gpresearch.problems.returned import as_fitness, score_each
 
 # Unpacked bits take 64 times the room, so a large population is handed over in slices.
@@ -37,33 +40,38 @@ class _Bits(np.ndarray):
         return array[()] if return_scalar else array
 
 
-@PROBLEMS.register
-class BitString(BitProblem):
-    """Your own fitness function. It gets a copy of the string, as an int64 array of 0s and 1s."""
+class OwnFitness(StringProblem):
+    """A problem that hands each string, in some form, to a function of the user's."""
 
-    name = "bit_string"
-    positional = ("length", "fitness")
     fitness: Annotated[Function, Field(description="The function, written 'file.py:name'.")]
     minimize: bool = False
     """Whether lower fitness is better."""
     batch: bool = False
-    """Whether the function takes a matrix, one string to a row, and returns a value for each."""
+    """Whether the function takes many individuals at once, and returns a value for each."""
     noisy: bool = False
-    """Whether to score a child afresh even if it equals its parent."""
+    """Whether to score an individual afresh even if its like has been scored."""
 
-    @model_validator(mode="after")
-    def _callable_with_bits(self) -> Self:
-        with at_key("fitness"):
-            self.fitness.require_arguments("bits")
-        return self
+    @abstractmethod
+    def score_singly(self, genomes: BitStrings) -> Floats: ...
+
+    @abstractmethod
+    def call_on_batch(self, genomes: BitStrings) -> Any: ...
+
+    def shown(self, genomes: BitStrings, index: int) -> str:
+        """One genome, for an error message."""
+        return f"chromosome {genomes.text(index)}"
 
     @property
     def minimizes(self) -> bool:
         return self.minimize
 
     @property
-    def reuses_scores(self) -> bool:
-        return not (self.noisy or self.batch)
+    def is_costly(self) -> bool:
+        return not self.batch
+
+    @property
+    def is_noisy(self) -> bool:
+        return self.noisy
 
     @property
     def runs_user_code(self) -> bool:
@@ -71,21 +79,16 @@ class BitString(BitProblem):
 
     def evaluate(self, genomes: BitStrings) -> Floats:
         fitness = np.empty(len(genomes))
-        step = max(1, (MAX_BATCH_BITS if self.batch else _CACHED_BITS) // self.length)
+        step = max(1, (MAX_BATCH_BITS if self.batch else _CACHED_BITS) // genomes.length)
+        score = self._score_batch if self.batch else self.score_singly
         for start in range(0, len(genomes), step):
-            some = BitStrings(genomes.words[start : start + step], self.length)
-            fitness[start : start + step] = self._score(some)
+            fitness[start : start + step] = score(genomes.like(genomes.words[start : start + step]))
         return fitness
 
-    def _score(self, genomes: BitStrings) -> Floats:
-        def show(index: int) -> str:
-            return f"chromosome {genomes.text(index)}"
-
-        bits = genomes.bits().astype(np.int64)
-        if not self.batch:
-            return score_each(self.fitness, bits.view(_Bits), show)
+    def _score_batch(self, genomes: BitStrings) -> Floats:
+        show = partial(self.shown, genomes)
         try:
-            values = self.fitness.call(bits)
+            values = self.call_on_batch(genomes)
         except FAILURES as error:
             # Batches of one find the chromosome to blame, if there is a single one.
             culprit = next((i for i in range(len(genomes)) if self._fails_on(genomes, i)), None)
@@ -107,7 +110,49 @@ class BitString(BitProblem):
 
     def _fails_on(self, genomes: BitStrings, index: int) -> bool:
         try:
-            self.fitness.call(genomes.bits(index, index + 1).astype(np.int64))
+            self.call_on_batch(genomes.take(np.array([index])))
         except FAILURES:
             return True
         return False
+
+
+@PROBLEMS.register
+class BitString(OwnFitness, BitProblem):
+    """Your own fitness function. It gets a copy of the string, as an int64 array of 0s and 1s."""
+
+    name = "bit_string"
+    positional: ClassVar[tuple[str, ...]] = ("length", "fitness")
+
+    @model_validator(mode="after")
+    def _callable_with_a_string(self) -> Self:
+        with at_key("fitness"):
+            self.fitness.require_arguments(self.space.unit)
+        return self
+
+    def score_singly(self, genomes: BitStrings) -> Floats:
+        bits = genomes.bits().astype(np.int64).view(_Bits)
+        return score_each(self.fitness, bits, partial(self.shown, genomes))
+
+    def call_on_batch(self, genomes: BitStrings) -> Any:
+        return self.fitness.call(genomes.bits().astype(np.int64))
+
+
+@PROBLEMS.register
+class SymbolString(BitString):
+    """Your own fitness function over a larger alphabet. It gets the string as text."""
+
+    name = "string"
+    aliases = ("symbol_string",)
+    positional = ("length", "alphabet", "fitness")
+    alphabet: Alphabet
+    """The symbols, such as "ACGT"; or their number, for 0, 1, 2 and so on."""
+
+    @cached_property
+    def space(self) -> BitSpace:
+        return BitSpace(self.length, self.alphabet)
+
+    def score_singly(self, genomes: BitStrings) -> Floats:
+        return score_each(self.fitness, genomes.texts(), partial(self.shown, genomes))
+
+    def call_on_batch(self, genomes: BitStrings) -> Any:
+        return self.fitness.call(genomes.texts())

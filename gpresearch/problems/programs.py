@@ -108,7 +108,7 @@ class TreeProblem(Problem):
 
     @property
     def reuses_scores(self) -> bool:
-        return True
+        return not self.is_noisy
 
     @property
     def runs_user_code(self) -> bool:
@@ -165,8 +165,12 @@ class Program(_OwnVariables):
         return self.minimize
 
     @property
-    def reuses_scores(self) -> bool:
-        return not self.noisy
+    def is_costly(self) -> bool:
+        return True
+
+    @property
+    def is_noisy(self) -> bool:
+        return self.noisy
 
     @property
     def runs_user_code(self) -> bool:

@@ -9,6 +9,7 @@ from gpresearch.report.digest import Digest, digests_of
 from gpresearch.report.findings import findings_of
 from gpresearch.report.groups import groups_of
 from gpresearch.report.ledger_figure import ledger
+from gpresearch.report.pictures import pictures
 from gpresearch.report.progress_figure import progress
 from gpresearch.report.publishing import write_page
 from gpresearch.report.recovery import recovery
@@ -46,6 +47,7 @@ def _plates(results: Results, digests: list[Digest]) -> Iterator[style.Plate | N
         if group.seeks_formulas:
             yield recovery(group)
         yield progress(results, group)
+        yield from pictures(group)
         if group.has_trees and not group.seeks_formulas:
             yield from tree_plates(results, group)
     predicted = [digest for digest in digests if digest.has_prediction]

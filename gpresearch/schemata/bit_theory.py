@@ -1,15 +1,16 @@
-"""What the operators' laws predict for schemata over bit strings: the plan for one run."""
+"""What the operators' laws predict for schemata over strings: the plan for one run."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from gpresearch.bits.masks import Gaps, IndependentMasks, Masks
 from gpresearch.core.arrays import Floats, Words
 from gpresearch.core.population import Population
+from gpresearch.core.schedules import Rate, any_scheduled, rate_at
+from gpresearch.schemata import counting, pair_moments
 from gpresearch.schemata.moments import (
     NO_LAW,
     PAIRWISE,
@@ -19,11 +20,13 @@ from gpresearch.schemata.moments import (
     workspace,
 )
 from gpresearch.schemata.panel import BitPanel
+from gpresearch.schemata.tracker import Predict
 
 # A schema whose exact sum is larger than this is replayed instead.
 MAX_SPLITS = 20_000
 MAX_TERMS = 50_000_000
 MAX_TERMS_PER_INDIVIDUAL = 1000
+MAX_TERMS_OVER_PAIRS = 100_000
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,21 @@ class BitLaws:
     """How strings are varied. `None` stands for an operator that declares no law."""
 
     masks: Masks | None
-    crossover_rate: float
-    flip_rate: float | None
-    mutation_probability: float
+    crossover_rate: Rate
+    flip_rate: Rate | None
+    """The highest, if it depends on the parents."""
+    mutation_probability: Rate
     universal: bool
+    rates_by_distance: Floats | None = None
+
+    def at(self, generation: int) -> Any:
+        """These laws with plain numbers for rates."""
+        return replace(
+            self,
+            crossover_rate=rate_at(self.crossover_rate, generation),
+            flip_rate=self.flip_rate and rate_at(self.flip_rate, generation),
+            mutation_probability=rate_at(self.mutation_probability, generation),
+        )
 
 
 @lru_cache(maxsize=4096)
@@ -52,68 +66,115 @@ class BitTheory:
 
     def __init__(self, panel: BitPanel, laws: BitLaws, population: int, pool: int) -> None:
         self._panel, self.laws, self._size, self._pool = panel, laws, population, pool
-        gaps = [tuple(b - a for a, b in pairwise(schema.loci)) for schema in panel.schemata]
-        fixes_any = panel.orders > 0
+        gaps = [laws.masks.gaps(each.loci) if laws.masks else () for each in panel.schemata]
+        self._highest, self._others = int(panel.orders.max()), len(panel.space.alphabet) - 1
         # An operator of unknown law is charged with destroying every instance that it touches.
-        self.disruption = fixes_any * np.array([_disruption(laws.masks, each) for each in gaps])
-        per_mutant = fixes_any if laws.flip_rate is None else panel.orders * laws.flip_rate
-        self.survival = (
-            1 - laws.crossover_rate * self.disruption - laws.mutation_probability * per_mutant
+        self.disruption = (panel.orders > 0) * np.array(
+            [_disruption(laws.masks, each) for each in gaps]
         )
-        self._plan(gaps, population)
-        swap_rate = laws.masks.rate if isinstance(laws.masks, IndependentMasks) else 0.0
-        self._powers = tabulate_powers(laws.flip_rate or 0.0, swap_rate, int(panel.orders.max()))
+        self._plan(gaps)
         self.complete = not laws.universal and bool((self._spans[:, 0] != NO_LAW).all())
+        self.newcomer = panel.chances
 
-    def _plan(self, gaps: list[Gaps], population: int) -> None:
+    def survival(self, generation: int) -> Floats:
+        """The bound's chance that an instance comes through variation."""
+        laws, orders = self.laws, self._panel.orders
+        flips = (
+            orders > 0 if laws.flip_rate is None else orders * rate_at(laws.flip_rate, generation)
+        )
+        crossing = rate_at(laws.crossover_rate, generation)
+        survival: Floats = (
+            1 - crossing * self.disruption - rate_at(laws.mutation_probability, generation) * flips
+        )
+        return survival
+
+    def _plan(self, gaps: list[Gaps]) -> None:
         """Tabulate the splits of each shape of schema, or mark how else its sum is taken."""
         splits: list[int] = []
         chances: list[float] = []
         spans: dict[Gaps, tuple[int, int]] = {}
         for shape in dict.fromkeys(gaps):
-            found = self._splits(shape, population)
+            found = self._splits(shape)
             if isinstance(found, int):
                 spans[shape] = (found, found)
             else:
                 spans[shape] = (len(splits), len(splits) + len(found))
                 splits.extend(found)
                 chances.extend(found.values())
-        width = max(1, -(-int(self._panel.orders.max()) // 64))
+        width = max(1, -(-self._highest // 64))
         packed = b"".join(split.to_bytes(8 * width, "little") for split in splits)
         self._split_words = np.frombuffer(packed, np.uint64).reshape(-1, width).copy()
         self._split_chances = np.array(chances, np.float64)
         self._spans = np.array([spans[shape] for shape in gaps], np.int64)
 
-    def _splits(self, gaps: Gaps, population: int) -> dict[int, float] | int:
-        laws, order = self.laws, len(gaps) + 1
+    def _splits(self, gaps: Gaps) -> dict[int, float] | int:
+        laws, order, population = self.laws, len(gaps) + 1, self._size
         if laws.masks is None or laws.flip_rate is None:
             return NO_LAW
-        if laws.crossover_rate == 0:
-            return {}
-        classes, count = min(population, 1 << order), laws.masks.split_count(order)
-        budget = max(MAX_TERMS, MAX_TERMS_PER_INDIVIDUAL * population) // -(-order // 64)
-        if isinstance(laws.masks, IndependentMasks) and not laws.universal and order > 4:
-            return PAIRWISE if classes**2 <= budget else NO_LAW
-        if count > MAX_SPLITS or count * (population if laws.universal else classes) > budget:
-            return NO_LAW
-        return _splits(laws.masks, gaps)
+        count = laws.masks.split_count(gaps) if laws.crossover_rate else 0
+        if laws.rates_by_distance is not None:
+            terms = population * (population + 1) // 2 * (count + 1)
+            if laws.universal or order > pair_moments.HIGHEST_ORDER or terms > MAX_TERMS_OVER_PAIRS:
+                return NO_LAW
+        elif count:
+            classes = min(population, 1 << order)
+            budget = max(MAX_TERMS, MAX_TERMS_PER_INDIVIDUAL * population) // -(-order // 64)
+            if isinstance(laws.masks, IndependentMasks) and not laws.universal and order > 4:
+                return PAIRWISE if classes**2 <= budget else NO_LAW
+            if count > MAX_SPLITS or count * (population if laws.universal else classes) > budget:
+                return NO_LAW
+        return _splits(laws.masks, gaps) if count else {}
 
-    def predictor(self) -> Callable[[Population, Words, Floats | None, Floats], None]:
-        """The function that fills in a generation's record, with a workspace of its own."""
-        panel, laws = self._panel, self.laws
-        fixed = (
-            *(panel.starts, panel.rows, panel.alleles),
-            *(self._spans, self._split_words, self._split_chances, self._powers, self.survival),
-            *(laws.crossover_rate, laws.mutation_probability),
-            *workspace(self._size, self._split_words.shape[1], int(panel.orders.max())),
+    def _rates(self, generation: int) -> tuple[Floats, Floats, float, float]:
+        """The arguments of `child_chances` that a schedule changes."""
+        laws = self.laws
+        swap_rate = laws.masks.rate if isinstance(laws.masks, IndependentMasks) else 0.0
+        flip = rate_at(laws.flip_rate or 0.0, generation)
+        return (
+            tabulate_powers(1 - flip, flip / self._others, swap_rate, self._highest),
+            self.survival(generation),
+            rate_at(laws.crossover_rate, generation),
+            rate_at(laws.mutation_probability, generation),
         )
 
-        def predict(_: Population, reading: Words, chances: Floats | None, out: Floats) -> None:
+    def predictor(self) -> Predict:
+        """The function that fills in a generation's record, with a workspace of its own."""
+        panel, laws = self._panel, self.laws
+        shapes = (panel.starts, panel.rows, panel.alleles)
+        sums = (*shapes, self._spans, self._split_words, self._split_chances)
+        if laws.rates_by_distance is not None:
+            return self._over_pairs(sums, laws.rates_by_distance)
+        room = workspace(self._size, self._split_words.shape[1], self._highest)
+        varies = any_scheduled(laws.crossover_rate, laws.flip_rate, laws.mutation_probability)
+        fixed = (*sums, *self._rates(0), *room)
+
+        def predict(now: Population, reading: Words, chances: Floats | None, out: Floats) -> None:
             if chances is None:
                 chances, sweep = _UNKNOWN, _INDEPENDENT
             else:
                 sweep = sweep_of(chances, self._pool) if laws.universal else _INDEPENDENT
-            child_chances(reading, chances, sweep, out, *fixed)
+            rest: Any = (*sums, *self._rates(now.generation), *room) if varies else fixed
+            child_chances(reading, chances, sweep, out, *rest)
+
+        return predict
+
+    def _over_pairs(self, sums: Any, rates: Floats) -> Predict:
+        has_sums = (self._spans[:, 0] != NO_LAW).any()
+
+        def predict(now: Population, reading: Words, chances: Floats | None, out: Floats) -> None:
+            out[counting.SURVIVAL] = self.survival(now.generation)
+            if chances is not None and has_sums:
+                strings, laws = now.genomes, self.laws.at(now.generation)
+                rest: Any = (
+                    *sums,
+                    rates,
+                    self._others,
+                    laws.crossover_rate,
+                    laws.mutation_probability,
+                )
+                pair_moments.chances_over_pairs(
+                    reading, chances, strings.words, strings.width, out, *rest
+                )
 
         return predict
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gpresearch.core.arrays import Floats, Ints, Words
 from gpresearch.core.intrinsics import ONE, ZERO, popcount
-from gpresearch.core.jit import inline, integer, lean_kernel
+from gpresearch.core.jit import inline, integer, kernel, lean_kernel
 from gpresearch.schemata.counting import BOTH, CHILD, SURVIVAL, UNCROSSED
 from gpresearch.selection.wheel import wheel_of
 
@@ -176,17 +176,22 @@ def _over_pairs(
     return total
 
 
-def tabulate_powers(flip: float, swap: float, highest: int) -> Floats:
-    """Powers of each factor that a position can contribute, a row for each."""
-    keep, stay = 1 - flip, 1 - swap
-    bases = (
-        *(keep, flip),
-        *(keep, stay * flip + swap * keep, stay * keep + swap * flip, flip),  # a mutated child
-        *(1.0, swap, stay, 0.0),  # a child that mutation passes over
-        *(keep, stay * flip, swap * flip, 0.0),  # two siblings, one of each
-    )
-    factors = np.column_stack((np.ones(len(bases)), np.tile(np.array(bases)[:, None], highest)))
-    return np.cumprod(factors, axis=1, dtype=np.float64)
+@kernel
+def tabulate_powers(keep: float, gain: float, swap: float, highest: int) -> Floats:
+    """Powers of each factor that a position can contribute, a row for each.
+
+    Mutation leaves a right symbol with chance `keep`, and mends a wrong one with chance `gain`.
+    """
+    stay = 1 - swap
+    mutated = (keep, stay * gain + swap * keep, stay * keep + swap * gain, gain)
+    passed_over, one_of_each = (1.0, swap, stay, 0.0), (keep, stay * gain, swap * gain, 0.0)
+    bases = (keep, gain, *mutated, *passed_over, *one_of_each)
+    powers = np.empty((len(bases), highest + 1))
+    for row in range(len(bases)):
+        powers[row, 0] = 1.0
+        for power in range(highest):
+            powers[row, power + 1] = powers[row, power] * bases[row]
+    return powers
 
 
 @inline

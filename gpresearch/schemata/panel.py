@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gpresearch.bits.strings import BitStrings, from_locus, load_columns
-from gpresearch.core.arrays import Ints, Words
+from gpresearch.bits.space import MAX_SYMBOLS, BitSpace
+from gpresearch.bits.strings import BINARY, BitStrings, from_locus, load_columns
+from gpresearch.core.arrays import Floats, Ints, Words
 from gpresearch.core.intrinsics import ONE
 from gpresearch.core.jit import lean_kernel
 from gpresearch.schemata.pattern import Schema
@@ -15,40 +16,61 @@ class BitPanel:
     """The schemata that a run tracks.
 
     A *reading* of a population has one bit for each individual in every row. Row s marks the
-    instances of schema s; below those rows stands one for each locus that any schema fixes.
+    instances of schema s; below those rows stands one for each locus that any schema fixes. With
+    a larger alphabet, there is one for each symbol that is asked of a locus, and it marks those
+    that have it.
     """
 
     is_slow_to_read = False
 
-    def __init__(self, schemata: Sequence[Schema]) -> None:
-        self.schemata = schemata
+    def __init__(self, schemata: Sequence[Schema], space: BitSpace) -> None:
+        self.schemata, self.space = schemata, space
         self.names = [schema.pattern for schema in schemata]
         self.orders = np.array([schema.order for schema in schemata], np.int64)
         self.defining_lengths = np.array([each.defining_length for each in schemata], np.int64)
         # Schema s owns entries starts[s]:starts[s + 1] of `rows` and `alleles`.
         self.starts = np.concatenate(([0], np.cumsum(self.orders)))
         fixed = np.array([locus for schema in schemata for locus in schema.loci], np.int64)
-        self.loci, rows = np.unique(fixed, return_inverse=True)
-        self.rows = rows + len(schemata)
-        self.alleles = np.array(
-            [schema.pattern[locus] == "1" for schema in schemata for locus in schema.loci],
-            np.uint64,
+        place_of = space.alphabet.index
+        self._places = np.array(
+            [place_of(each.pattern[locus]) for each in schemata for locus in each.loci], np.int64
         )
+        binary = space.alphabet == BINARY
+        self._asked, rows = np.unique(
+            fixed if binary else fixed * MAX_SYMBOLS + self._places, return_inverse=True
+        )
+        self.rows = rows + len(schemata)
+        self.alleles = (self._places if binary else np.ones(len(fixed))).astype(np.uint64)
 
     def __len__(self) -> int:
         return len(self.names)
 
+    @property
+    def chances(self) -> Floats:
+        """For each schema, the chance that a random string is an instance."""
+        chances = np.ones(len(self))
+        owners = np.repeat(np.arange(len(self)), self.orders)
+        np.multiply.at(chances, owners, self.space.chances[self._places])
+        return chances
+
     def reader(self) -> Callable[[BitStrings], Words]:
         """The function that takes readings, with a workspace of its own."""
-        layout = (self.loci, self.starts, self.rows, self.alleles, np.empty(64, np.uint64))
-        height, word = len(self) + len(self.loci), np.dtype(np.uint64)
+        binary = self.space.alphabet == BINARY
+        columns = self._asked if binary else np.arange(len(self._asked))
+        layout = (columns, self.starts, self.rows, self.alleles, np.empty(64, np.uint64))
+        height, word = len(self) + len(columns), np.dtype(np.uint64)
 
         def read(genomes: BitStrings) -> Words:
             reading = np.empty((height, (len(genomes.words) + 63) >> 6), word)
             _read(genomes.words, reading, *layout)
             return reading
 
-        return read
+        if binary:
+            return read
+        loci, places = np.divmod(self._asked, MAX_SYMBOLS)
+        return lambda genomes: read(
+            BitStrings.from_bits(genomes.words.view(np.uint8)[:, loci] == places)
+        )
 
 
 @lean_kernel

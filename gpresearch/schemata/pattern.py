@@ -1,4 +1,4 @@
-"""Schemata over bit strings, and the standard sets of them."""
+"""Schemata over strings, and the standard sets of them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,34 +8,42 @@ from math import comb
 from typing import Any
 
 from gpresearch.bits import BitSpace
+from gpresearch.bits.strings import BINARY
 from gpresearch.core.errors import SettingsError, brief
 from gpresearch.schemata.tree_pattern import TreeSchema
 
 MAX_SCHEMATA = 500_000
 MAX_PATTERN_CHARACTERS = 250_000_000
 
-_FIXED = re.compile("[01]")
-_FOREIGN = re.compile("[^01*]")
+_FIXED = re.compile("[^*]")
 
 
 @dataclass(frozen=True, slots=True)
 class Schema:
-    """A set of bit strings, written over `0`, `1` and the wildcard `*`.
+    """A set of strings, written over `0` and `1`, or another `alphabet`, and the wildcard `*`.
 
     With `length` given, a closing `...` fills the rest with wildcards.
     """
 
     pattern: str
     loci: tuple[int, ...] = field(repr=False, compare=False)
+    alphabet: str = field(repr=False)
 
-    def __new__(cls, pattern: Any = "", length: int | None = None) -> Any:
+    def __new__(cls, pattern: Any = "", length: int | None = None, alphabet: str = BINARY) -> Any:
         """An expression, such as `add(x0, #)`, gives a schema over trees."""
-        if length is None and re.search(r"[(=#]|^\s*(\.\.\.\S|[^\W\d])", str(pattern)):
+        if (
+            length is None
+            and alphabet == BINARY
+            and re.search(r"[(=#]|^\s*(\.\.\.\S|[^\W\d])", str(pattern))
+        ):
             return TreeSchema(pattern)
         return object.__new__(cls)
 
-    def __init__(self, pattern: "str | Schema", length: int | None = None) -> None:
-        text = _complete(str(pattern) if isinstance(pattern, Schema) else pattern, length)
+    def __init__(
+        self, pattern: "str | Schema", length: int | None = None, alphabet: str = BINARY
+    ) -> None:
+        text = _complete(str(pattern) if isinstance(pattern, Schema) else pattern, length, alphabet)
+        object.__setattr__(self, "alphabet", alphabet)
         object.__setattr__(self, "pattern", text)
         object.__setattr__(self, "loci", tuple(fixed.start() for fixed in _FIXED.finditer(text)))
 
@@ -57,19 +65,19 @@ class Schema:
 
     def matches(self, individual: Any) -> bool:
         """Whether a string, given as text or as a sequence of bits, is an instance."""
-        text = BitSpace(len(self)).pack([individual]).text(0)
+        text = BitSpace(len(self), self.alphabet).pack([individual]).text(0)
         return all(text[locus] == self.pattern[locus] for locus in self.loci)
 
 
-def _complete(pattern: Any, length: int | None) -> str:
+def _complete(pattern: Any, length: int | None, alphabet: str) -> str:
     if not isinstance(pattern, str):
         raise SettingsError(f'a schema is text in quotes, such as "1*0...", got {brief(pattern)}.')
     text = pattern.strip().replace("\N{HORIZONTAL ELLIPSIS}", "...")
     body = text.removesuffix("...")
-    if foreign := _FOREIGN.search(body):
+    if foreign := re.search(f"[^*{re.escape(alphabet)}]", body):
         raise SettingsError(
             f"schema {brief(pattern)} has {foreign[0]!r} at position {foreign.start() + 1}. "
-            "Use 0, 1 and *, and '...' only at the end."
+            f"Use {', '.join(alphabet)} and *, and '...' only at the end."
         )
     if length is None:
         if body != text or not body:
@@ -86,11 +94,11 @@ def _complete(pattern: Any, length: int | None) -> str:
 
 def pattern_of(length: int, loci: Iterable[int], bits: Iterable[str] | None = None) -> str:
     """The pattern that fixes these loci: to `bits`, or else to ones."""
-    letters = bytearray(b"*" * length)
-    loci = list(loci)
-    for locus, bit in zip(loci, bits or "1" * len(loci), strict=True):
-        letters[locus] = ord(bit)
-    return letters.decode()
+    loci, pieces, written = list(loci), [], 0
+    for locus, bit in sorted(zip(loci, bits or "1" * len(loci), strict=True)):
+        pieces.append("*" * (locus - written) + bit)
+        written = locus + 1
+    return "".join(pieces).ljust(length, "*")
 
 
 def most_schemata(length: int) -> int:
@@ -98,27 +106,29 @@ def most_schemata(length: int) -> int:
     return min(MAX_SCHEMATA, MAX_PATTERN_CHARACTERS // length)
 
 
-def census(length: int, highest_order: int) -> Iterator[str]:
+def census(space: BitSpace, highest_order: int) -> Iterator[str]:
     """Every schema of order 1 to `highest_order`, those on the same loci side by side."""
+    length = space.length
     orders = range(1, min(highest_order, length) + 1)
     total = 0
     for order in orders:
-        total += comb(length, order) << order
+        total += comb(length, order) * len(space.alphabet) ** order
         if total > most_schemata(length):
             raise SettingsError(
-                f"{length} bits have {total:,} schemata up to order {order}, and at most "
+                f"{length} {space.unit} have {total:,} schemata up to order {order}, and at most "
                 f"{most_schemata(length):,} can be tracked. Lower the order, or name the schemata."
             )
     return (
         pattern_of(length, loci, bits)
         for order in orders
         for loci in combinations(range(length), order)
-        for bits in product("01", repeat=order)
+        for bits in product(space.alphabet, repeat=order)
     )
 
 
-def standard_panel(length: int) -> list[str]:
-    """Short and long schemata of orders 1, 2 and 4, chosen from the length alone."""
+def standard_panel(space: BitSpace) -> list[str]:
+    """Short and long schemata of orders 1, 2 and 4, chosen from the space alone."""
+    length = space.length
     last, middle = length - 1, length // 2
     shapes = [
         {0},
@@ -127,5 +137,9 @@ def standard_panel(length: int) -> list[str]:
         set(range(max(length - 4, 0), length)),
         {0, last // 3, 2 * last // 3, last},
     ]
-    patterns = (pattern_of(length, loci, bit * len(loci)) for loci in shapes for bit in "10")
+    patterns = (
+        pattern_of(length, loci, bit * len(loci))
+        for loci in shapes
+        for bit in space.alphabet[1::-1]
+    )
     return list(dict.fromkeys(patterns))

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from gpresearch.bits import BitSpace
 from gpresearch.core.arrays import Floats, Ints, Words
 from gpresearch.core.population import Generation, Population
 from gpresearch.core.tables import Labels, Rows, Table
@@ -181,4 +182,4 @@ class SchemaTracker:
 
 def empty_tables() -> dict[str, Table]:
     """The tables of a run that tracks nothing: all the columns, and no rows."""
-    return SchemaTracker(BitPanel([]), lambda *_: None, None, None, 1, 0).tables()
+    return SchemaTracker(BitPanel([], BitSpace(1)), lambda *_: None, None, None, 1, 0).tables()

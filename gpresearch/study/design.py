@@ -12,8 +12,8 @@ from pydantic import BeforeValidator, Field
 
 from gpresearch.core.errors import SettingsError, UserError, brief, suggest
 from gpresearch.core.settings import Number, Settings, at_key
-from gpresearch.core.usercode import with_paths
-from gpresearch.core.userfiles import file_hash, load_file
+from gpresearch.core.usercode import hashes_of, with_paths
+from gpresearch.core.userfiles import file_hash
 from gpresearch.engine.plan import Plan
 from gpresearch.engine.settings import TABLES, Seed
 from gpresearch.problems import PROBLEMS
@@ -103,7 +103,7 @@ class Study:
         """The user's code and data, with their hashes."""
         files = dict(self.extra_files)
         for config in self.configs:
-            with_paths(config.plan.spec(), lambda path: files.update(load_file(path).hashes))
+            with_paths(config.plan.spec(), lambda path: files.update(hashes_of(path)))
         return files
 
     def context(self, config: Config) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gpresearch.core.arrays import Array, Ints, Words
+from gpresearch.core.arrays import Array, Floats, Ints, Words
 from gpresearch.core.intrinsics import bits_of
 from gpresearch.core.jit import inline, lean_kernel
 
@@ -99,6 +99,26 @@ class Trees:
         differs = np.empty(len(self), np.bool_)
         _compare(self.nodes, self.starts, others.nodes, others.starts, indices, differs)
         return differs
+
+    def distances(self, own: Ints, others: "Trees", theirs: Ints) -> Ints:
+        """Laid over each other from the root, how many nodes differ.
+
+        Where two nodes take different numbers of arguments, all of the larger subtree does.
+        """
+        distances, info = np.empty(len(own), np.int64), self.grammar.info
+        _pair_distances(
+            self.nodes, self.starts[own], others.nodes, others.starts[theirs], info, distances
+        )
+        return distances
+
+    def nearness(self, by_distance: Floats) -> Floats:
+        totals = np.full(len(self), by_distance[0])
+        _add_nearness(self.nodes, self.starts, self.grammar.info, by_distance, totals)
+        return totals
+
+    def keys(self) -> list[Any]:
+        keys: list[Any] = self.hashes().tolist()
+        return keys
 
     def hashes(self) -> Words:
         """Equal for equal trees; for different ones, with a chance of about 2^-64."""
@@ -218,3 +238,40 @@ def _hash(nodes: Array, starts: Ints, hashes: Words) -> None:
             state ^= np.uint64(bits_of(nodes[at].value)) + np.uint64(nodes[at].op + 1)
             state = (state ^ (state >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
         hashes[tree] = state
+
+
+@inline
+def _distance(nodes: Array, at: int, others: Array, there: int, info: Ints, enough: int) -> int:
+    end, distance = at + nodes[at].span, 0
+    while at < end and distance < enough:
+        one, other = nodes[np.uint64(at)], others[np.uint64(there)]
+        if info[np.uint64(one.op), ARITY] == info[np.uint64(other.op), ARITY]:
+            distance += one.op != other.op or (
+                one.span == 1 and bits_of(one.value) != bits_of(other.value)
+            )
+            at, there = at + 1, there + 1
+        else:
+            distance += max(one.span, other.span)
+            at, there = at + one.span, there + other.span
+    return min(distance, enough)
+
+
+@lean_kernel
+def _pair_distances(
+    nodes: Array, roots: Ints, others: Array, theirs: Ints, info: Ints, out: Ints
+) -> None:
+    for pair in range(len(roots)):
+        out[pair] = _distance(nodes, roots[pair], others, theirs[pair], info, 2 * LARGEST_SIZE)
+
+
+@lean_kernel
+def _add_nearness(
+    nodes: Array, starts: Ints, info: Ints, by_distance: Floats, totals: Floats
+) -> None:
+    for one in range(len(totals)):
+        for other in range(one):
+            distance = _distance(
+                nodes, starts[one], nodes, starts[other], info, len(by_distance) - 1
+            )
+            totals[one] += by_distance[distance]
+            totals[other] += by_distance[distance]
