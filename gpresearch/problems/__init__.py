@@ -5,6 +5,7 @@ from gpresearch.problems.base import PROBLEMS, BitProblem, Problem, StringProble
 from gpresearch.problems.blocks import RoyalRoad, Trap
 from gpresearch.problems.boolean import Multiplexer, Parity
 from gpresearch.problems.custom import BitString, SymbolString
+from gpresearch.problems.examples import ExampleProblem
 from gpresearch.problems.nk import NK
 from gpresearch.problems.ones import LeadingOnes, OneMax
 from gpresearch.problems.programs import Flat, Program, TreeProblem
@@ -17,6 +18,7 @@ __all__ = [
     "Ant",
     "BitProblem",
     "BitString",
+    "ExampleProblem",
     "Flat",
     "LeadingOnes",
     "Multiplexer",

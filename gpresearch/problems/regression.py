@@ -1,36 +1,26 @@
 """Symbolic regression as a problem: the mean squared error on a table, minimised."""
 
-import hashlib
 import re
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import Field, PlainSerializer
+from pydantic import Field
 
 from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import SettingsError, brief, suggest
 from gpresearch.core.registry import plain_name
 from gpresearch.core.rng import stream, uniforms
 from gpresearch.core.settings import Count, Integer, Number, at_key
-from gpresearch.core.usercode import Function, call_once
+from gpresearch.core.usercode import Function
 from gpresearch.problems.base import PROBLEMS
 from gpresearch.problems.cases import CaseProblem
 from gpresearch.problems.formulas import BENCHMARKS, Benchmark, Formula, Points
+from gpresearch.problems.given import Values, check_go_with_inputs, given_arrays
 from gpresearch.problems.programs import Constants, Primitives
 from gpresearch.trees import Trees
 
 _TEST_POINTS = 1000
-
-
-def _stored(values: Any) -> Any:
-    """Lists come from a study file and go back into one; an array stands in by its hash."""
-    if values is None or isinstance(values, list):
-        return values
-    return hashlib.sha256(np.ascontiguousarray(values, np.float64).data).hexdigest()
-
-
-Values = Annotated[Any, PlainSerializer(_stored), Field(repr=False)]
 
 
 class _Data(NamedTuple):
@@ -71,8 +61,7 @@ class Regression(CaseProblem):
     def check(self) -> None:
         if sum(each is not None for each in (self.X, self.data, self.formula)) != 1:
             raise SettingsError("give just one of: X and y, data, or formula.")
-        if self.X is None and any(each is not None for each in (self.y, self.X_test, self.y_test)):
-            raise SettingsError("y, X_test and y_test go with X.")
+        check_go_with_inputs(self.X, self.y, self.X_test, self.y_test)
         if self.formula is None and (self.rows or self.ranges or self.noise):
             raise SettingsError("rows, ranges and noise go with a formula.")
         _ = self._data
@@ -82,13 +71,8 @@ class Regression(CaseProblem):
         if self.formula is not None:
             with at_key("formula"):
                 return self._from_formula(self.formula)
-        given = (self.X, self.y, self.X_test, self.y_test)
-        if self.data:
-            with at_key("data"):
-                given = call_once(self.data)
-                if not isinstance(given, tuple | list) or len(given) not in (2, 4):
-                    raise SettingsError(f"{self.data} should return X, y; or X, y, X_test, y_test.")
-        inputs, target, test_inputs, test_target = (*given, None, None)[:4]
+        given = given_arrays(self.data, self.X, self.y, self.X_test, self.y_test)
+        inputs, target, test_inputs, test_target = given
         train = _checked(inputs, target, "")
         columns = getattr(inputs, "columns", [])
         names = [each if isinstance(each, str) else f"x{i}" for i, each in enumerate(columns)]

@@ -16,8 +16,9 @@ from gpresearch.core.settings import Count, Integer
 from gpresearch.fitting.sample import Sample, sample_of
 from gpresearch.forms.store import MOST_ARGUMENTS
 from gpresearch.problems.base import PROBLEMS
+from gpresearch.problems.given import Values
 from gpresearch.problems.programs import Constants, Primitives
-from gpresearch.problems.regression import Regression, Values
+from gpresearch.problems.regression import Regression
 from gpresearch.trees.nodes import Trees
 
 LARGEST_FORMULA = 500

@@ -37,15 +37,10 @@ def read_dataset(path: Path, target: str, features: Sequence[str] | None = None)
     with naming(path):
         wanted = [target, *(features or [])]
         table = without_unlabelled_total(read_table(path, wanted))
-        output, *inputs = table.find(wanted)
-        if repeated := [name for name, n in Counter(_names([output, *inputs])).items() if n > 1]:
-            raise SettingsError(
-                f"the target and the features name {columns_called(repeated)} more than once. "
-                "Name each column once."
-            )
+        output, *inputs = find_once(table, wanted)
         for column in [output, *inputs]:
             if not column.is_numeric:
-                raise _not_numbers(column)
+                raise not_numbers(column)
         left_out: list[str] = []
         if features is None:
             inputs, left_out = choose_inputs(table, output)
@@ -55,14 +50,9 @@ def read_dataset(path: Path, target: str, features: Sequence[str] | None = None)
                     + (" ".join(left_out[:4]) or "Add a column for each input.")
                 )
         used = [*inputs, output]
-        remarks = _remarks(used, table)
-        complete = np.ones(len(table.lines), bool)
-        for column in used:
-            complete &= np.isfinite(column.values)
-        gaps = [f"Left out {where}: {why}." for where, why in _gaps(used, table)]
-        if not complete.any():
-            raise SettingsError(f"no row has a number in every column.\n{' '.join(gaps[:3])}")
-        notes = [*table.notes, *left_out, *remarks, *gaps]
+        told = remarks(used, table)
+        complete, gaps = complete_rows(used, table)
+        notes = [*table.notes, *left_out, *told, *gaps]
         matrix = _matrix(inputs, complete)
         return Dataset(matrix, output.values[complete], _names(inputs), output.name, notes)
 
@@ -77,8 +67,8 @@ def read_columns(path: Path, names: Sequence[str]) -> tuple[Floats, list[str]]:
         columns = table.find(names)
         for column in columns:
             if not column.number_count and (column.stored_as or len(column.texts)):
-                raise _not_numbers(column)
-        notes = [*table.notes, *_remarks(columns, table)]
+                raise not_numbers(column)
+        notes = [*table.notes, *remarks(columns, table)]
         if columns:
             notes += [f"No result for {where}: {why}." for where, why in _gaps(columns, table)]
         matrix = _matrix(columns, np.ones(len(table.lines), bool))
@@ -86,18 +76,40 @@ def read_columns(path: Path, names: Sequence[str]) -> tuple[Floats, list[str]]:
         return matrix, notes
 
 
+def find_once(table: Table, wanted: Sequence[str]) -> list[Column]:
+    """The target and the features, none of them twice."""
+    columns = table.find(wanted)
+    if repeated := [name for name, count in Counter(_names(columns)).items() if count > 1]:
+        raise SettingsError(
+            f"the target and the features name {columns_called(repeated)} more than once. "
+            "Name each column once."
+        )
+    return columns
+
+
+def complete_rows(used: list[Column], table: Table) -> tuple[Array, list[str]]:
+    """Which rows have a finite number in all these columns, and notes on the others."""
+    complete = np.ones(len(table.lines), bool)
+    for column in used:
+        complete &= np.isfinite(column.values)
+    gaps = [f"Left out {where}: {why}." for where, why in _gaps(used, table)]
+    if not complete.any():
+        raise SettingsError(f"no row has a number in every column.\n{' '.join(gaps[:3])}")
+    return complete, gaps
+
+
 def _names(columns: list[Column]) -> list[str]:
     return [column.name for column in columns]
 
 
-def _not_numbers(column: Column) -> SettingsError:
+def not_numbers(column: Column) -> SettingsError:
     return SettingsError(
         f"column {quoted(column.name)} should hold numbers, but it holds {column.contents()}. "
         "Put one plain number in each cell, or choose another column."
     )
 
 
-def _remarks(columns: list[Column], table: Table) -> list[str]:
+def remarks(columns: list[Column], table: Table) -> list[str]:
     """Notes on how the columns in use were read. A doubt about one of them is an error."""
     for column in columns:
         if column.doubt:

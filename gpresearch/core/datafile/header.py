@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import mode
 from typing import NamedTuple
 
 from gpresearch.core.datafile.names import UNNAMED_PREFIX, folded, tidy_name
@@ -41,12 +42,14 @@ def find_header(head: list[Row], sheet: Sheet, wanted: Sequence[str]) -> Header:
     tallies = [_tally(cells, numeric) for _, cells in head]
     position = _names_position(head, tallies, len(numeric), set(map(folded, wanted)))
     if position is None:
-        start = _first_data(tallies, len(numeric))
+        usual = mode(len(cells) for _, cells in head)
+        full = (place for place, (_, cells) in enumerate(head) if len(cells) == usual)
+        start = _first_data(tallies, len(numeric)) if numeric else next(full)
         width = max(len(cells) for _, cells in head[start:])
         return Header(head[:start], [], [""] * width, numeric)
     end = position + 1
     while end < len(head) and tallies[end].texts > tallies[end].numbers:
-        if not _is_units(head[end][1], numeric):
+        if not _is_units(head[end][1], numeric) or _recurs(head[end][1], head[end + 1 :], numeric):
             break
         end += 1
     data = [cells for _, cells in head[end:] if any(map(is_number, cells))]
@@ -96,7 +99,10 @@ def _names_position(
         early = position <= first_data
         return named(position), early, tally.filled, different, tally.texts, joins_next
 
+    by_position = any(name.startswith(UNNAMED_PREFIX) for name in wanted)
     if not numeric_count:
+        if by_position and not any(map(named, range(len(head)))):
+            return None
         return max(range(len(head)), key=lambda each: (named(each), min(merit(each)[3], 2)))
     # Names may be numbers, such as years, and then the header is the first row to look like data.
     candidates = [
@@ -108,7 +114,6 @@ def _names_position(
     if any(map(named, candidates)):
         return max(candidates, key=merit)
     worded = [each for each in candidates if each <= first_data and tallies[each].texts]
-    by_position = any(name.startswith(UNNAMED_PREFIX) for name in wanted)
     if by_position:
         worded = [each for each in worded if 2 * tallies[each].texts > numeric_count]
     if worded:
@@ -122,6 +127,13 @@ def _is_units(cells: list[str], numeric: list[int]) -> bool:
     """A unit may be "1", but no other number, nor a reading such as "<0.1" or "ca. 5"."""
     filled = [cells[place] for place in numeric if place < len(cells)]
     return not any(cell != "1" and (is_number(cell) or _ROUGH.match(cell)) for cell in filled)
+
+
+def _recurs(cells: list[str], below: list[Row], numeric: list[int]) -> bool:
+    """Whether its words also stand beside numbers further down, as "5more" does among doors."""
+    words = {(place, cells[place]) for place in numeric if is_text("".join(cells[place:][:1]))}
+    mixed = (other for _, other in below if other != cells and _tally(other, numeric).numbers)
+    return words <= {pair for other in mixed for pair in enumerate(other)}
 
 
 def _headings(names: Row, data: list[list[str]], sheet: Sheet) -> list[str]:

@@ -1,6 +1,6 @@
 """A column of cells as numbers. Arrow converts them, and rounds as Python's `float` does."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,11 @@ class Reading:
 
 
 def read_cells(name: str, heading: str, cells: pa.ChunkedArray) -> Reading:
+    reading = _read_numbers(name, heading, cells)
+    return replace(reading, column=replace(reading.column, written=cells))
+
+
+def _read_numbers(name: str, heading: str, cells: pa.ChunkedArray) -> Reading:
     cells = pc.utf8_trim_whitespace(cells.combine_chunks())
     cells = _blanked(cells, _mask(pc.is_in(cells, _COMMON_MISSING)))
     try:

@@ -13,9 +13,10 @@ from gpresearch.core.datafile.separators import settle
 from gpresearch.core.datafile.table import Column, Format, Table
 from gpresearch.core.errors import SettingsError
 
-_NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_null)
+_NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_null)
 # Decimals go by way of text, which rounds them correctly.
 _WRITTEN = (
+    pa.types.is_boolean,
     pa.types.is_string,
     pa.types.is_large_string,
     pa.types.is_string_view,

@@ -51,6 +51,7 @@ class Column:
     """`values` is NaN where a cell is missing or is one of the `texts`, at `text_rows`.
 
     `doubt` is an error and `notes` are remarks, both held back until the column is used.
+    `written` is every cell as it stands in the file, where it is stored as text.
     """
 
     name: str
@@ -61,6 +62,7 @@ class Column:
     doubt: str = ""
     notes: tuple[str, ...] = ()
     stored_as: str = ""
+    written: pa.ChunkedArray | None = None
 
     @property
     def number_count(self) -> int:
@@ -87,6 +89,7 @@ class Column:
             values=self.values[rows],
             text_rows=(np.cumsum(rows) - 1)[self.text_rows[kept]],
             texts=self.texts.filter(kept),
+            written=None if self.written is None else self.written.filter(rows),
         )
 
 

@@ -1,0 +1,52 @@
+"""Cells of text as categories: which mean that a value is missing, and which mean the same."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from gpresearch.core.datafile.names import tidy_name
+
+MISSING_LABEL = "?"
+# "None", "nil" and "-" are not among these: they are common names of categories.
+_MISSING = frozenset(["", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"])
+
+
+def tidy_label(cell: str) -> str:
+    return " ".join(tidy_name(cell).split())
+
+
+def spellings(counts: dict[str, int]) -> dict[str, str]:
+    """For each different cell of a column, and how often it occurs, the label it stands for."""
+    tidy = {cell: tidy_label(cell) for cell in counts}
+    missing = _missing_among(tidy.values())
+    alike: dict[str, Counter[str]] = defaultdict(Counter)
+    for cell, label in tidy.items():
+        if label not in missing:
+            alike[label.casefold()][label] += counts[cell]
+    usual = dict.fromkeys(missing, MISSING_LABEL)
+    if not _case_matters(alike):
+        for ways in alike.values():
+            usual |= dict.fromkeys(ways, max(sorted(ways), key=ways.__getitem__))
+    return {cell: usual.get(label, label) for cell, label in tidy.items()}
+
+
+def _missing_among(labels: Iterable[str]) -> set[str]:
+    different = set(labels)
+    missing = {label for label in different if label.lower() in _MISSING}
+    others = different - missing
+    # Beside EU and AS, NA is North America, and beside K and Cl, Na is sodium.
+    if others - {"NO", "OK"} and all(re.fullmatch("[A-Z]{2}", each) for each in others):
+        missing -= {"NA"}
+    return missing - {"Na"}
+
+
+def _case_matters(alike: dict[str, Counter[str]]) -> bool:
+    """As among the letters a and A, or the genotypes AA, Aa and aa."""
+    if set(alike) in ({"y", "n"}, {"t", "f"}, {"m", "f"}):
+        return False
+    return any(
+        len(set(word)) == 1
+        or not set(ways) <= {word, word.upper(), word.title(), word.capitalize()}
+        for word, ways in alike.items()
+        if len(ways) > 1
+    )

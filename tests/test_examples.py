@@ -1,0 +1,140 @@
+"""Labelled tables: from arrays, functions, files and names."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gpresearch.core.datafile import read_labelled
+from gpresearch.core.errors import SettingsError
+from gpresearch.core.rng import stream
+from gpresearch.problems.examples import ExampleProblem, stratified_split
+
+
+class Table(ExampleProblem):
+    space = property(lambda self: None)
+
+    def evaluate(self, genomes):
+        raise NotImplementedError
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(text, name="rows.csv"):
+        (tmp_path / name).write_text(text.replace("|", "\n"))
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ("y,n,?,Y,y", "y,n,?,y,y"),
+        ("yes,no, Yes ,yes,", "yes,no,yes,yes,?"),
+        ("None,mild,NA,-,n/a", "None,mild,?,-,?"),
+        ("NA,EU,AS,NA", "NA,EU,AS,NA"),
+        ("AA,Aa,aa,Aa", "AA,Aa,aa,Aa"),
+        ("2,3,5more,4", "2,3,5more,4"),
+        ("TRUE,FALSE,TRUE", "TRUE,FALSE,TRUE"),
+    ],
+)
+def test_text_is_kept_as_categories(save, cells, expected):
+    rows = [f"{cell},c{row % 2}" for row, cell in enumerate(cells.split(","))]
+    found = read_labelled(save("|".join(["a,label", *rows])), "label")
+    assert found.inputs["a"].tolist() == expected.split(",")
+
+
+def test_a_first_row_of_words_is_not_taken_for_units(save):
+    found = read_labelled(save("doors,seats,c|5more,more,a|2,more,b|5more,4,a|3,2,b|4,4,a"), "c")
+    assert found.inputs["doors"].tolist() == ["5more", "2", "5more", "3", "4"]
+
+
+def test_a_table_of_words_needs_no_header(save):
+    found = read_labelled(save("p,x,s|e,x,y|e,b,s"), "column_1")
+    assert found.target.tolist() == ["p", "e", "e"]
+
+
+def test_what_is_left_out_of_a_file_is_told(save):
+    rows = [f"{row},name {row}x,{row / 4},{'ab'[row % 2]}" for row in range(20)]
+    path = save("|".join(["id,who,size,label", *rows, "20,u,?,a", "21,v,1.5,?"]))
+    with pytest.warns(UserWarning, match="rows.csv: Left out") as told:
+        train = Table(file=path, target="label", test_share=0).examples.train
+    assert train.inputs.to_dict("list") == {"size": [row / 4 for row in range(20)]}
+    for part in ("'id'", "'who'", "lines 22 and 23"):
+        assert part in " ".join(str(each.message) for each in told)
+
+
+def test_a_test_file_is_read_as_the_training_file_was(save):
+    path = save("doors,colour,c|2,red,yes|5more,blue,no|3,red,no")
+    test_path = save("C,Colour,Doors|NO,RED,2|Yes,pink,3", "test.csv")
+    train, test, _ = Table(file=path, test_file=test_path, target="c").examples
+    assert (test.inputs.dtypes == train.inputs.dtypes).all()
+    assert test.inputs.doors.tolist() == ["2", "3"]
+    assert test.inputs.colour.cat.codes.tolist() == [1, -1]
+    assert test.target.tolist() == ["no", "yes"]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.integers(0, 3), min_size=2, max_size=60), st.floats(0, 0.95), st.integers(0, 9))
+def test_each_class_gives_its_share(target, share, seed):
+    kept, held = stratified_split(stream(seed, "split"), target, share)
+    assert sorted([*kept, *held]) == list(range(len(target)))
+    assert len(kept)
+    assert abs(len(held) - share * len(target)) <= 1
+    due = np.bincount(target, minlength=4) * len(held) / len(target)
+    assert (abs(np.bincount(np.array(target)[held], minlength=4) - due) < 1).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "positive"),
+    [("monks-1", 432, 216), ("MONKS2", 432, 142), ("monks_3", 432, 228), ("majority-4", 16, 5)],
+)
+def test_concepts_have_their_known_counts(name, rows, positive):
+    target = Table(table=name, test_share=0).examples.train.target
+    assert (len(target), target.sum()) == (rows, positive)
+
+
+def test_boolean_tables_follow_their_definitions():
+    inputs, target = Table(table="multiplexer-6").examples.train
+    assert target.tolist() == [row[2 + int(2 * row[0] + row[1])] for row in inputs.to_numpy()]
+    inputs, target = Table(table="parity-4").examples.test
+    assert target.tolist() == [sum(row) % 2 for row in inputs.to_numpy()]
+
+
+def test_new_rows_get_the_training_columns():
+    problem = Table(pd.DataFrame({"n": [1, 2], "c": ["a", None]}), ["u", "v"], test_share=0)
+    expected = problem.examples.train.inputs
+    assert expected.c.tolist() == ["a", "?"]
+    assert problem.frame_of([[1, "a"], [2, None]]).equals(expected)
+    assert problem.frame_of(pd.DataFrame({"c": [" A", ""], "z": 0, "n": [1, 2]})).equals(expected)
+
+
+def test_tables_of_text_are_stored_by_hash():
+    def spec(last):
+        return json.dumps(Table(pd.DataFrame({"c": ["a", last]}), np.array(["u", "v"])).spec())
+
+    assert spec("b") == spec("b") != spec("c")
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"X": [[1]], "y": [1], "table": "iris"}, "just one of"),
+        ({"X": [[1], [2]], "y": [1]}, "y: should have one value for each of 2 rows"),
+        ({"X": [[1], [2]]}, "y: required"),
+        ({"X": [[1], [None]], "y": [0, 1]}, "X: column 'x0' should hold finite numbers, but row 1"),
+        ({"X": [[1], [2, 3]], "y": [0, 1]}, "rows of one length"),
+        ({"X": [[1], [2]], "y": ["a", None]}, "y: row 1 has no value"),
+        ({"X": [[1], [2]], "y": [0, 1], "X_test": [[1, 2]], "y_test": [0]}, "X_test: has 2 col"),
+        ({"table": "irs"}, "Did you mean 'iris'"),
+        ({"table": "parity-40"}, "from 2 to 20"),
+        ({"target": "a"}, "go with a file"),
+    ],
+)
+def test_bad_tables_are_refused(keys, message):
+    with pytest.raises(SettingsError, match=message):
+        Table(**keys)
