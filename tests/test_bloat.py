@@ -131,7 +131,7 @@ def test_duels_go_in_front_of_any_selection():
 
 def test_tarpeian_spares_the_evaluation_of_large_trees_only():
     seen = []
-    problem = Program(["neg"], lambda tree: seen.append(len(tree)) or 1, inputs=1)
+    problem = Program(["neg"], lambda tree: seen.append(len(tree)) or 1, inputs=1, noisy=True)
     run = gr.evolve(
         problem,
         initial=["x0", "neg(neg(x0))"] * 2000,

@@ -97,7 +97,10 @@ def test_the_trace_shows_the_cuts_that_were_made_and_changes_nothing(crossover):
         assert oracles.cross(one.parent, other.parent, mask) == (one.crossed, other.crossed)
 
 
-@pytest.mark.parametrize("selection", [part.name for part in SELECTIONS if not part.needs])
+@pytest.mark.parametrize(
+    "selection",
+    [part.name for part in SELECTIONS if not part.needs and part.name != "random_pairs"],
+)
 @pytest.mark.parametrize("minimize", [False, True])
 def test_every_scheme_improves_awkward_fitness(selection, minimize):
     problem = BitString(30, lambda x: np.nan if x[0] else x.sum() - 15, minimize=minimize)

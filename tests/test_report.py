@@ -28,7 +28,7 @@ def test_the_bundled_study_end_to_end(cli):
     assert "The schema theorem holds in every configuration" in output
     assert page.index("The schema theorem holds") < page.index("<img")
     sources = re.findall(r'(?:src|href)="(.{10})', page)
-    assert sources == ["data:image"] * 8
+    assert sources == ["data:image"] * 9
     for kind, magic in (("png", b"\x89PNG"), ("pdf", b"%PDF")):
         assert [path.read_bytes()[:4] for path in folder.glob(f"figures/*.{kind}")] == [magic] * 8
 
@@ -57,7 +57,7 @@ def test_fragments_that_change_from_run_to_run(cli, replays, drawn):
     )
     assert cli("report", "results/s")[0] == 0
     page = Path("results/s/report.html").read_text(encoding="utf-8")
-    assert ('id="ledger"' in page, "before bloat control turns any away" in page) == (True, drawn)
+    assert ('id="ledger"' in page, "before survival or migration" in page) == (True, drawn)
 
 
 def test_users_text_stays_text_and_a_rebuilt_report_is_the_same(cli):

@@ -91,7 +91,7 @@ def test_picks_follow_the_law(scheme, minimize):
     picks = scheme(stream(1, "test"), population, 60_000)
     counts = np.bincount(picks, minlength=7)
     assert follows(counts, scheme.chances(population))
-    assert not follows(counts, [1] * 7)
+    assert follows(counts, [1] * 7) == (scheme.name == "random_pairs")
 
 
 @every_scheme

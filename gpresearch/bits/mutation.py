@@ -33,8 +33,12 @@ class BitFlip(BitMutation):
     """The chance that one bit flips; by default the algorithm's `mutation_rate`."""
 
     def __call__(self, rng: Rng, pool: BitStrings, lineage: Lineage, chance: float) -> BitStrings:
-        if self.rate:
-            _flip(rng, pool.words, pool.length, _others(pool.alphabet), self.rate, chance)
+        return self.flip(rng, pool, self.rate or 0.0, chance)
+
+    @staticmethod
+    def flip(rng: Rng, pool: BitStrings, rate: float, chance: float) -> BitStrings:
+        if rate and chance:
+            _flip(rng, pool.words, pool.length, _others(pool.alphabet), rate, chance)
         return pool
 
 

@@ -56,11 +56,6 @@ class BitStrings:
     def joined(self, others: "BitStrings") -> "BitStrings":
         return self.like(np.concatenate((self.words, others.words)))
 
-    def replaced(self, slots: Ints, others: "BitStrings") -> "BitStrings":
-        words = self.words.copy()
-        words[slots] = others.words
-        return self.like(words)
-
     def differs(self, others: "BitStrings", indices: Ints) -> Array:
         return _differs(self.words, others.words, indices)
 

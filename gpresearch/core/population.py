@@ -1,6 +1,6 @@
 """A scored population, and what the loop needs from any kind of genome."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -23,9 +23,6 @@ class Genomes(Protocol):
 
     def joined(self, others: Self) -> Self:
         """These genomes, then the others."""
-
-    def replaced(self, slots: Ints, others: Self) -> Self:
-        """A copy of these genomes, with the others in the given slots."""
 
     def distances(self, own: Ints, others: Self, theirs: Ints) -> Ints:
         """For each i, how far genome `own[i]` is from `others[theirs[i]]`."""
@@ -68,16 +65,26 @@ class Population:
     score: Floats
     errors: Floats | None = None
     """Individuals by cases, where selection looks at them."""
+    learned: Any = None
+    """The genomes that earned the fitness, where learning is not inherited."""
     generation: int = 0
     """Its number, once it is a run's current generation."""
 
     def __len__(self) -> int:
         return len(self.score)
 
+    @property
+    def expressed(self) -> "Population":
+        """The individuals as they were scored."""
+        return self if self.learned is None else Population(self.learned, self.fitness, self.score)
+
     def take(self, indices: Ints) -> "Population":
-        errors = None if self.errors is None else self.errors[indices]
         return Population(
-            self.genomes.take(indices), self.fitness[indices], self.score[indices], errors
+            self.genomes.take(indices),
+            self.fitness[indices],
+            self.score[indices],
+            None if self.errors is None else self.errors[indices],
+            None if self.learned is None else self.learned.take(indices),
         )
 
     def joined(self, others: "Population") -> "Population":
@@ -88,7 +95,48 @@ class Population:
             None
             if self.errors is None or others.errors is None
             else np.concatenate((self.errors, others.errors)),
+            None if self.learned is None else self.learned.joined(others.learned),
         )
+
+    def updated(self, where: Array, others: "Population") -> "Population":
+        """These individuals, but the others' in the marked slots."""
+        return self.joined(others).take(np.arange(len(self)) + len(self) * where)
+
+
+def once_a_generation(compute: Callable[[Population], Floats]) -> Callable[[Population], Floats]:
+    """Selection, probes and replays all ask about the same generation."""
+    last: tuple[Any, Any] = (None, None)
+
+    def remembered(population: Population) -> Any:
+        nonlocal last
+        known = last
+        if population.score is not known[0]:
+            known = last = population.score, compute(population)
+        return known[1]
+
+    return remembered
+
+
+@dataclass(frozen=True)
+class Brood:
+    """What goes into the next generation of one population."""
+
+    population: int
+    children: int
+    immigrants: int
+    kept: int
+    """How many parents stay, whatever becomes of the children."""
+    survivors: Callable[[Population], Ints]
+    """Those of them that are known before breeding."""
+
+    @property
+    def size(self) -> int:
+        return self.children + self.immigrants
+
+    @property
+    def pool(self) -> int:
+        """Parents come in pairs; with an odd number of children, the last sibling is dropped."""
+        return self.children + self.children % 2
 
 
 @dataclass(slots=True)

@@ -8,6 +8,7 @@ import hashlib
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -107,6 +108,12 @@ def seed_globals(rng: Rng) -> None:
     first, second = random_words(rng, 2).tolist()
     random.seed(first)
     np.random.seed(second >> 32)
+
+
+def state_of_globals() -> tuple[Any, ...]:
+    """It changes with any draw from them."""
+    numpy_state: Any = np.random.get_state()
+    return random.getstate(), numpy_state[1][0], numpy_state[2]
 
 
 @contextmanager

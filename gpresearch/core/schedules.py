@@ -131,6 +131,10 @@ def _as_rate(value: Any) -> "float | Schedule":
 
 
 Rate = Annotated[float | Schedule, PlainValidator(_as_rate)]
+OptionalRate = Annotated[
+    float | Schedule | None,
+    PlainValidator(lambda value: None if value is None else _as_rate(value)),
+]
 
 
 def rate_at(rate: Rate, generation: int) -> float:

@@ -6,10 +6,14 @@ from typing import Any
 
 from gpresearch.bits import CROSSOVERS, MUTATIONS, BitFlip, BitSpace, HammingFlip
 from gpresearch.bits.strings import BINARY
+from gpresearch.core.arrays import Ints
 from gpresearch.core.errors import SettingsError
+from gpresearch.core.population import Brood
 from gpresearch.core.schedules import Rate, Schedule
 from gpresearch.core.settings import at_key
-from gpresearch.engine.bit_profile import BitProfile
+from gpresearch.core.tables import Table
+from gpresearch.engine.bit_profile import BitProfile, pooled_profile
+from gpresearch.engine.climbing import Baseline
 from gpresearch.engine.individuals import Individual
 from gpresearch.engine.kind import Chances, Variations
 from gpresearch.engine.operators import Choice, choose
@@ -29,7 +33,7 @@ DEFAULTS = {"selection": "tournament", "crossover": "one_point", "mutation": "bi
 
 class BitKind:
     name = "bits"
-    uses_globals = False
+    has_sizes = uses_globals = False
     make_individual = Individual
 
     def __init__(self, problem: StringProblem, algorithm: Algorithm) -> None:
@@ -42,25 +46,25 @@ class BitKind:
     def control(self, selection: Choice) -> BloatControl:
         return BloatControl()
 
-    def variations(self) -> Variations:
-        algorithm = self.algorithm
-        if (
-            algorithm.population * self._length * (1 if self.space.alphabet == BINARY else 8)
-            > MAX_POPULATION_BITS
-        ):
+    def variations(self, brood: Brood) -> Variations:
+        algorithm, most = self.algorithm, max(self.algorithm.population, brood.size)
+        if most * self._length * (1 if self.space.alphabet == BINARY else 8) > MAX_POPULATION_BITS:
             raise SettingsError(
-                f"{algorithm.population:,} strings of {self._length:,} {self.space.unit} "
+                f"{most:,} strings of {self._length:,} {self.space.unit} "
                 f"pass the limit of {MAX_POPULATION_BITS // 2**33} GB for a population. Use fewer.",
                 "population",
             )
         with at_key("crossover"):
             crossover = self._suited(choose("crossover", algorithm.crossover, CROSSOVERS))
-        mutation, rate = self.mutation(algorithm.mutation, algorithm.mutation_rate)
+        mutation, rate = self._mutation(algorithm.mutation, algorithm.mutation_rate)
         chance = 1.0 if algorithm.mutation_probability is None else algorithm.mutation_probability
         # One bit has nowhere to be cut, and DEAP's crossovers raise on it.
         crossing = 0.0 if self._length == 1 and crossover.stock else algorithm.crossover_rate
         resolved = {"mutation_rate": rate, "mutation_probability": chance}
-        return Variations(crossover, crossing, mutation, chance, resolved)
+        return Variations(crossover, crossing, mutation, chance, resolved, rate)
+
+    def move(self, mutation: Any, baseline: Baseline | None) -> Choice:
+        return self._mutation(mutation or (baseline.move if baseline else "one_flip"))[0]
 
     def _suited(self, crossover: Choice) -> Choice:
         operator = crossover.operator
@@ -70,7 +74,7 @@ class BitKind:
             law=crossover.law and crossover.law.suited_to(self.space),
         )
 
-    def mutation(self, spec: Any, asked: Rate | None = None) -> tuple[Choice, Rate | None]:
+    def _mutation(self, spec: Any, asked: Rate | None = None) -> tuple[Choice, Rate | None]:
         """A mutation with its rate for one locus handed to it, and that rate if its law has one."""
         with at_key("mutation"):
             mutation = choose("mutation", spec, MUTATIONS)
@@ -136,31 +140,38 @@ class BitKind:
             )
         return panel
 
-    def replays_unasked(self, has_laws: bool) -> bool:
-        return has_laws
+    def replays_unasked(self, is_compiled: bool) -> bool:
+        return is_compiled
 
     def theory(
-        self, panel: BitPanel, variations: Variations, universal: bool, sums: bool
+        self, panel: BitPanel, variations: Variations, brood: Brood, universal: bool, sums: bool
     ) -> BitTheory:
         crossover, mutation = variations.crossover.law, variations.mutation.law
         by_distance = mutation.rates(self._length) if isinstance(mutation, HammingFlip) else None
         laws = BitLaws(
             masks=crossover and crossover.masks(self._length),
             crossover_rate=variations.crossover_chance,
-            flip_rate=variations.resolved["mutation_rate"]
-            if by_distance is None
-            else by_distance[0],
+            flip_rate=variations.flip_rate if by_distance is None else by_distance[0],
             mutation_probability=variations.mutation_chance,
             universal=universal,
             rates_by_distance=by_distance,
         )
-        return BitTheory(panel, laws, self.algorithm.population, self.algorithm.pool)
+        return BitTheory(panel, laws, brood.population, brood.pool)
 
-    def profile(self, tracking: Tracking, chances: Chances | None) -> BitProfile:
-        return BitProfile(self.space, detailed=tracking.track != [] or tracking.all_to_order > 0)
+    def profile(
+        self, tracking: Tracking, chances: Chances | None, brood: Brood, for_pooling: bool
+    ) -> BitProfile:
+        return BitProfile(self.space, detailed=for_pooling or _wants_alleles(tracking))
+
+    def pooled(self, parts: list[Any], sizes: Ints, tracking: Tracking) -> dict[str, Table]:
+        return pooled_profile(self.space, parts, sizes, _wants_alleles(tracking))
 
     def describe(self, best: Any) -> dict[str, Any]:
         return {}
+
+
+def _wants_alleles(tracking: Tracking) -> bool:
+    return tracking.track != [] or tracking.all_to_order > 0
 
 
 @lru_cache(maxsize=2)

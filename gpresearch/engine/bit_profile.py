@@ -1,11 +1,14 @@
 """The diversity of a run's strings, and the frequencies of their alleles."""
 
+from typing import Any
+
 import numpy as np
 
 from gpresearch.bits import BitSpace
 from gpresearch.bits.strings import BINARY, count_alleles, count_symbols
+from gpresearch.core.arrays import Ints
 from gpresearch.core.population import Generation
-from gpresearch.core.tables import Labels, Rows, Table
+from gpresearch.core.tables import Labels, Rows, Table, head
 
 
 class BitProfile:
@@ -39,3 +42,21 @@ class BitProfile:
             "generations": {"diversity": np.array(self._diversity)},
             "alleles": alleles | {"frequency": counts.ravel() / self._size},
         }
+
+
+def pooled_profile(
+    space: BitSpace, parts: list[Any], sizes: Ints, detailed: bool
+) -> dict[str, Table]:
+    total, alleles = sizes.sum(), parts[0]["alleles"]
+    counts = sum(
+        np.rint(part["alleles"]["frequency"] * size)
+        for part, size in zip(parts, sizes, strict=True)
+    )
+    # A binary locus has no row for its zeros, which make as many unlike pairs as its ones.
+    unlike = (counts * (total - counts)).reshape(len(parts[0]["generations"]["diversity"]), -1)
+    pairs = space.length * total * max(total - 1, 1) / (2 if space.alphabet == BINARY else 1)
+    alleles = alleles | {"frequency": counts / total}
+    return {
+        "generations": {"diversity": unlike.sum(axis=1) / pairs},
+        "alleles": alleles if detailed else head(alleles, 0),
+    }

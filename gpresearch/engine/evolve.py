@@ -8,9 +8,9 @@ from typing import Any
 from deap.base import Toolbox
 
 from gpresearch.core.errors import SettingsError, suggest
-from gpresearch.core.settings import Settings, at_key
+from gpresearch.core.settings import Integer, Settings, at_key
 from gpresearch.engine import toolboxes
-from gpresearch.engine.execute import execute
+from gpresearch.engine.execute import cores, execute
 from gpresearch.engine.plan import Plan
 from gpresearch.engine.run import Run
 from gpresearch.engine.settings import TABLES, Algorithm, Seed, Stop, Tracking
@@ -18,8 +18,9 @@ from gpresearch.engine.state import State
 from gpresearch.problems import PROBLEMS
 
 
-class _Seeded(Settings):
+class _Call(Settings):
     seed: Seed
+    jobs: Integer
 
 
 def evolve(
@@ -31,6 +32,7 @@ def evolve(
     toolbox: Toolbox | None = None,
     callback: Callable[[State], Any] | None = None,
     trace: bool = False,
+    jobs: int = 1,
     **settings: Any,
 ) -> Run:
     """Run an evolutionary algorithm once, with its instruments on.
@@ -46,13 +48,15 @@ def evolve(
             wherever no keyword says otherwise.
         callback: Called with the state after each generation; a true result ends the run.
         trace: Record every individual's parent and cuts, as `run.trace`.
+        jobs: Processes to spread islands over; -1 is all cores. They change no result.
         settings: Any keys of a study file's `[algorithm]`, `[stop]` and `[schemata]`.
 
     Raises:
         SettingsError: Before the run starts, for any mistake in the above.
         UserCodeError: If a function of yours raises, or returns something unusable.
     """
-    seed = _Seeded(seed=secrets.randbits(32) if seed is None else seed).seed
+    call = _Call(seed=secrets.randbits(32) if seed is None else seed, jobs=jobs)
+    seed, jobs = call.seed, call.jobs
     if schemata is not None:
         settings |= schemata if isinstance(schemata, Mapping) else {"track": schemata}
     if toolbox is not None:
@@ -81,7 +85,9 @@ def evolve(
             genomes = plan.kind.space.pack(first)
         for index in range(len(genomes)):
             digest.update(genomes.text(index).encode())
-    return execute(plan, seed, plan.run_id(seed, digest.hexdigest()), genomes, callback, trace)
+    return execute(
+        plan, seed, plan.run_id(seed, digest.hexdigest()), genomes, callback, trace, cores(jobs)
+    )
 
 
 def split_keywords(settings: Mapping[str, Any]) -> tuple[Algorithm, Stop, Tracking]:
@@ -89,7 +95,7 @@ def split_keywords(settings: Mapping[str, Any]) -> tuple[Algorithm, Stop, Tracki
     known = {key for model in TABLES.values() for key in model.model_fields}
     for key in settings:
         if key not in known:
-            others = ("seed", "schemata", "initial", "toolbox", "callback", "trace")
+            others = ("seed", "schemata", "initial", "toolbox", "callback", "trace", "jobs")
             raise SettingsError(f"unknown keyword. {suggest(key, known.union(others))}", key)
 
     def keys_of(model: type[Settings]) -> dict[str, Any]:

@@ -1,24 +1,27 @@
-"""Carrying out a plan with one seed: the loop, with its probes attached."""
+"""Carrying out a plan with one seed."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
-from gpresearch.core.errors import UserCodeError
-from gpresearch.core.jit import clock
-from gpresearch.core.population import Population
+from gpresearch.core.errors import SettingsError, UserCodeError
 from gpresearch.core.rng import globals_preserved, stream
-from gpresearch.engine import loop
-from gpresearch.engine.kind import Chances
+from gpresearch.engine.deme import Deme
+from gpresearch.engine.islands.archipelago import Archipelago
 from gpresearch.engine.plan import Plan
-from gpresearch.engine.probes import Champions, History
 from gpresearch.engine.run import Run
-from gpresearch.engine.state import Budget, State, stop_reason
-from gpresearch.engine.trace import Trace
-from gpresearch.schemata.fragments import RollingTracker
-from gpresearch.schemata.replay import Replay
-from gpresearch.schemata.tracker import Panel, SchemaTracker, empty_tables
+from gpresearch.engine.state import State, stop_reason
+
+
+def cores(jobs: int, key: str = "jobs") -> int:
+    if jobs < 1 and jobs != -1:
+        raise SettingsError(f"should be at least 1, or -1 for all cores, got {jobs}.", key)
+    if jobs > 0:
+        return jobs
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 def execute(
@@ -28,86 +31,39 @@ def execute(
     initial: Any = None,
     callback: Callable[[State], Any] | None = None,
     trace: bool = False,
+    jobs: int = 1,
 ) -> Run:
-    """One run. `initial` is a packed first population; by default it is drawn from the seed."""
-    state = State(stream(seed, "breeding"), Budget(stream(seed, "fitness")), clock())
-    state.learner = plan.problem.learner(plan.kind.space)
-    algorithm, toolbox = plan.algorithm, plan.toolbox(learner=state.learner)
-    history, champions = History(), Champions(algorithm.hall_of_fame)
-    chances = plan.selection_law and _once_a_generation(plan.selection_law.chances)
-    profile, tracker = plan.kind.profile(plan.tracking, chances), _tracker(plan, seed, chances)
-    observers: list[Callable[[State], None]] = [
-        history.observe,
-        champions.observe,
-        profile.observe,
-    ]
-    if tracker:
-        observers.append(tracker.observe)
-    tracer = Trace(toolbox, plan) if trace else None
-    if tracer:
-        observers.append(tracer.observe)
+    """One run. `initial` is a packed first population; by default it is drawn from the seed.
 
-    rules = partial(stop_reason, plan.stop, plan.problem.minimizes, algorithm.children)
+    Islands are spread over `jobs` processes.
+    """
+    if trace and not plan.is_plain:
+        raise SettingsError("only the plain generational algorithm can be traced.", "trace")
+    rules = partial(
+        stop_reason, plan.stop, plan.stop.target_score(plan.problem.minimizes), plan.costs.each
+    )
 
     def rules_and_callback(state: State) -> str | None:
         asked = callback and callback(state)
         return rules(state) or ("callback" if asked else None)
 
-    uses_globals = plan.runs_user_code or plan.kind.uses_globals
-    with globals_preserved() if uses_globals else nullcontext(), state.learner or nullcontext():
+    world = (
+        Archipelago(plan, seed, jobs, bool(callback))
+        if plan.has_islands
+        else Deme(plan, seed, trace)
+    )
+    state, size = world.state, plan.algorithm.population
+    with (
+        globals_preserved() if plan.uses_globals else nullcontext(),
+        state.learner or nullcontext(),
+    ):
         try:
             if initial is None:
-                initial = plan.kind.space.random(stream(seed, "initial"), algorithm.population)
-            state.advance(toolbox.evaluate(state.budget, initial))
+                initial = plan.kind.space.random(stream(seed, "initial"), size)
+            world.start(initial.head(size))
             del initial
-            stopped_by = loop.run_until(
-                rules_and_callback if callback else rules,
-                state,
-                toolbox,
-                observers,
-                tracker.watch if tracker else loop.look_away,
-            )
+            stopped_by = world.run_until(rules_and_callback if callback else rules)
         except UserCodeError as error:
             where = f"run {run_id} (seed {seed}), generation {state.generation + 1}"
             raise UserCodeError(f"{where}: {error}") from error.__cause__
-
-    tables = profile.tables() | (tracker.tables() if tracker else empty_tables())
-    tables["generations"] = history.table() | tables["generations"]
-    if tracer:
-        tables["trace"] = tracer.table()
-    return Run(run_id, seed, plan, toolbox, state, stopped_by, champions.population, tables)
-
-
-def _once_a_generation(chances_of: Chances) -> Chances:
-    """Several probes ask about the same generation."""
-    last: list[Any] = [None, None]
-
-    def chances(population: Population) -> Any:
-        if population.score is not last[0]:
-            last[:] = population.score, chances_of(population)
-        return last[1]
-
-    return chances
-
-
-def _tracker(
-    plan: Plan, seed: int, chances: Chances | None
-) -> SchemaTracker | RollingTracker | None:
-    if plan.panel is None:
-        return None
-    algorithm, rng = plan.algorithm, stream(seed, "replay")
-
-    def tracker_for(panel: Panel) -> SchemaTracker:
-        theory, replay = plan.theory if panel is plan.panel else plan.theory_for(panel), None
-        if plan.replays and not (chances and theory.complete):
-            replay = Replay(plan.toolbox(by_law=True).breed, plan.replays, rng)
-        return SchemaTracker(
-            panel,
-            theory.predictor(),
-            chances,
-            replay,
-            algorithm.population,
-            algorithm.elites,
-        )
-
-    return tracker_for(plan.panel) if plan.panel.names else RollingTracker(tracker_for)
+        return Run(run_id, seed, plan, world.toolbox, state, stopped_by, world.ending())

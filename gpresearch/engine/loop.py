@@ -1,12 +1,13 @@
 """The one loop: select, vary, evaluate, survive."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from deap.base import Toolbox
 
 from gpresearch.core.arrays import Ints
-from gpresearch.core.population import Lineage, Population
+from gpresearch.core.population import Brood, Lineage, Population
 from gpresearch.core.rng import Rng
 from gpresearch.engine.state import State
 
@@ -17,12 +18,13 @@ def look_away(pool: Any, chosen: Ints | None = None) -> None:
 
 def breed(
     toolbox: Toolbox,
-    count: int,
+    brood: Brood,
     rng: Rng,
     parents: Population,
     watch: Callable[..., None] = look_away,
 ) -> tuple[Lineage, Any]:
-    """One generation's unscored children. `watch` sees them after each of the three stages."""
+    """One generation's unscored children, and any immigrants. `watch` sees each stage."""
+    count = brood.children
     # Parents come in pairs, so an odd brood has one slot too many until crossover is done.
     lineage = Lineage(parents, toolbox.select(rng, parents, count + count % 2))
     pool = parents.genomes.take(lineage.chosen)
@@ -33,22 +35,18 @@ def breed(
     watch(pool)
     children = toolbox.mutate(rng, pool, lineage)
     watch(children)
+    if brood.immigrants:
+        immigrants = toolbox.immigrate(rng, brood.immigrants)
+        watch(immigrants)
+        children = children.joined(immigrants)
+        # Where a later step needs a parent for each slot, any will do for an immigrant.
+        stand_ins = np.arange(brood.immigrants) % len(parents)
+        lineage.chosen = np.concatenate((lineage.chosen[:count], stand_ins))
     return lineage, children
 
 
-def run_until(
-    stop: Callable[[State], str | None],
-    state: State,
-    toolbox: Toolbox,
-    observers: Sequence[Callable[[State], None]],
-    watch: Callable[..., None],
-) -> str:
-    """Advance the state until `stop` gives a reason, and return the reason."""
-    while True:
-        for observe in observers:
-            observe(state)
-        if reason := stop(state):
-            return reason
-        lineage, children = toolbox.breed(state.rng, state.population, watch)
-        offspring = toolbox.evaluate(state.budget, children, lineage)
-        state.advance(toolbox.survive(state.rng, lineage, offspring))
+def advance(state: State, toolbox: Toolbox, watch: Callable[..., None]) -> None:
+    """Make the next generation."""
+    lineage, children = toolbox.breed(state.rng, state.population, watch)
+    offspring = toolbox.evaluate(state.budget, children, lineage)
+    state.advance(toolbox.survive(state.rng, lineage, offspring))

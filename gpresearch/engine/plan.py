@@ -4,31 +4,38 @@ import copy
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from deap.base import Toolbox
-
 from gpresearch.core.errors import SettingsError
-from gpresearch.core.population import Learner
+from gpresearch.core.rng import stream
 from gpresearch.core.settings import at_key
 from gpresearch.core.usercode import hashes_of, with_paths
-from gpresearch.engine import loop, steps
 from gpresearch.engine.bit_kind import BitKind
+from gpresearch.engine.combinations import refuse_nonsense
 from gpresearch.engine.individuals import Individuals
 from gpresearch.engine.kind import Kind
 from gpresearch.engine.operators import Choice, choose
-from gpresearch.engine.settings import TABLES, Algorithm, Stop, Tracking
+from gpresearch.engine.settings import (
+    OUTSIDE_THE_GA,
+    TABLES,
+    Algorithm,
+    Costs,
+    Stop,
+    Tracking,
+    as_written,
+)
 from gpresearch.engine.tree_kind import TreeKind
 from gpresearch.problems import PROBLEMS, Problem, StringProblem, TreeProblem
-from gpresearch.schemata.tracker import Theory
+from gpresearch.schemata.tracker import NoTheory, Theory
 from gpresearch.selection import SELECTIONS
+from gpresearch.selection.replacement import Crowding
+from gpresearch.selection.rescored import Rescored
 from gpresearch.selection.sound import AmongTheSound
 
 DEFAULT_REPLAYS = 32
 MAX_SCHEMA_ROWS = 30_000_000
-MAX_CASE_ERRORS = 2**27
 
 
 def kind_of(problem: Problem, algorithm: Algorithm) -> Kind:
@@ -37,7 +44,7 @@ def kind_of(problem: Problem, algorithm: Algorithm) -> Kind:
             return BitKind(problem, algorithm)
         if isinstance(problem, TreeProblem):
             return TreeKind(problem, algorithm)
-    raise SettingsError("a problem should derive from BitProblem or TreeProblem.", "problem")
+    raise SettingsError("a problem should derive from StringProblem or TreeProblem.", "problem")
 
 
 class Plan:
@@ -54,64 +61,81 @@ class Plan:
         tracking: Tracking,
         make_individual: Callable[[list[Any]], Any] | None = None,
     ) -> None:
-        self.problem, self.tracking, self.stop = problem, tracking, stop.bounded()
+        self.problem, self.tracking, self._make_individual = problem, tracking, make_individual
         self.kind = kind_of(problem, algorithm)
-        self.algorithm = algorithm = self.kind.algorithm
-        ours = Individuals(self.kind.make_individual, problem.minimizes)
-        self.individuals = Individuals(make_individual or ours.make, problem.minimizes)
+        self._population = self.kind.algorithm.population
+        if algorithm.baseline:
+            self.kind = kind_of(problem, self.kind.algorithm.for_baseline(self.kind.has_sizes))
+        self._ours = Individuals(self.kind.make_individual, problem.minimizes)
+        self.individuals = Individuals(make_individual or self._ours.make, problem.minimizes)
+        self._islands: dict[int, Plan] = {}
         with at_key("algorithm"):
-            with at_key("selection"):
-                self.selection = choose("selection", algorithm.selection, SELECTIONS)
-                self._check_needs()
-            with at_key("bloat_control"):
-                self.control = self.kind.control(self.selection)
-            self.variations = self.kind.variations()
-            self._operators: dict[str, Any] = {}
-            for choice in self.choices:
-                with at_key(choice.role):
-                    runnable = choice.runnable(self.kind.space, ours, self.individuals)
-                self._operators[choice.role] = runnable
-        _, self.selection_law = self._in_full(self._operators["selection"])
-        if stop.evaluations and stop.evaluations < algorithm.population:
+            self._size_up(self.kind.algorithm)
+            self.stop = stop.bounded(max(1, self.brood.population // self.brood.size))
+            # The generations that a mere target is allowed are no length to plan for.
+            last = (self.stop if stop.target is None else stop).last_generation(self.costs)
+            self.algorithm = self.kind.algorithm = self.kind.algorithm.scheduled_over(last)
+            self._choose_operators()
+            refuse_nonsense(self)
+        if stop.evaluations and stop.evaluations < self.costs.first:
             raise SettingsError(
-                f"{stop.evaluations} do not pay for the first population of "
-                f"{algorithm.population}. Allow more, or use a smaller population.",
+                f"{stop.evaluations} do not pay for the first population, which takes "
+                f"{self.costs.first}. Allow more, or use a smaller population.",
                 "stop.evaluations",
             )
         with at_key("schemata"):
             self.panel = self.kind.panel(tracking)
-        rows = len(self.panel.names) * self.stop.sure_generations(algorithm) if self.panel else 0
-        if rows > MAX_SCHEMA_ROWS:
+        rows = len(self.panel.names) * self.stop.sure_generations(self.costs) if self.panel else 0
+        if (rows := rows * len(self.deme_sizes)) > MAX_SCHEMA_ROWS:
             raise SettingsError(
                 f"one run would record {rows:,} rows (schemata times generations), and the limit "
                 f"is {MAX_SCHEMA_ROWS:,}. Track fewer schemata, or stop sooner.",
                 "schemata",
             )
 
-    def _in_full(self, select: Any) -> tuple[Any, Any]:
+    def _size_up(self, algorithm: Algorithm) -> None:
+        with at_key("islands"):
+            whole, islands = algorithm.population, algorithm.islands
+            self.deme_sizes = islands.sizes(whole) if islands else [whole]
+        broods = [algorithm.brood(size) for size in self.deme_sizes]
+        self.brood = broods[0]
+        self.climbs_alone = bool(algorithm.baseline and algorithm.baseline.climbs)
+        self.costs = Costs(
+            sum(map(algorithm.cost_of, self.deme_sizes)),
+            sum(algorithm.cost_of(each.size) for each in broods),
+        )
+        if self.climbs_alone:
+            self.costs = Costs(self._population, self._population)
+
+    def _choose_operators(self) -> None:
+        algorithm = self.algorithm
+        with at_key("selection"):
+            self.selection = choose("selection", algorithm.selection, SELECTIONS)
+        with at_key("bloat_control"):
+            self.control = self.kind.control(self.selection)
+        self.variations = self.kind.variations(self.brood)
+        self.operators = {choice.role: self.runnable(choice) for choice in self.choices}
+        if algorithm.local_search:
+            with at_key("local_search"):
+                self.runnable(self.move)
+        self._shared = algorithm.sharing and algorithm.sharing.scorer(self.problem.positions)
+        _, self.selection_law = self.in_full(self.operators["selection"])
+
+    def runnable(self, choice: Choice) -> Any:
+        with at_key(choice.role):
+            return choice.runnable(self.kind.space, self._ours, self.individuals)
+
+    def in_full(self, select: Any) -> tuple[Any, Any]:
         """A selection with all that goes round it, and the law of the whole."""
         select, law = self.control.selection(select, self.selection.law)
-        if self.kind.name == "trees":
-            return AmongTheSound(select), law and AmongTheSound(law)
+        wrappers: list[Callable[[Any], Any]] = (
+            [partial(Rescored, self._shared)] if self._shared else []
+        )
+        if self.kind.has_sizes and not isinstance(self.algorithm.replacement, Crowding):
+            wrappers.append(AmongTheSound)
+        for wrap in wrappers:
+            select, law = wrap(select), law and wrap(law)
         return select, law
-
-    @property
-    def _needs(self) -> str:
-        return getattr(self.selection.operator, "needs", "")
-
-    def _check_needs(self) -> None:
-        cases, name = self.problem.case_count, getattr(self.selection.operator, "name", "")
-        if self._needs == "sizes" and self.kind.name != "trees":
-            raise SettingsError(f"{name} trades fitness against size, so it is for trees.")
-        if self._needs == "cases" and not cases:
-            raise SettingsError(
-                f"{name} needs a problem with cases: regression, parity or multiplexer."
-            )
-        if self._needs == "cases" and cases * self.algorithm.population > MAX_CASE_ERRORS:
-            raise SettingsError(
-                f"{name} keeps an error for each individual and case, and at most "
-                f"{MAX_CASE_ERRORS:,} of them. Use fewer rows, or a smaller population."
-            )
 
     @classmethod
     def from_spec(cls, spec: Mapping[str, Any]) -> "Plan":
@@ -126,19 +150,79 @@ class Plan:
                 tables.append(model(**spec.get(name, {})))
         return cls(problem, *tables)
 
-    def until(self, generation: int) -> "Plan":
-        """The same plan, stopping at this generation and for no other reason."""
-        plan = copy.copy(self)
-        plan.stop = Stop(generations=generation)
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only settings travel to another process: compiled code is found again there."""
+        problem, make_individual = self.problem, self._make_individual
+        parameters = {key: getattr(problem, key) for key in problem.model_fields_set}
+        return _rebuilt, (
+            type(problem),
+            parameters,
+            self.algorithm,
+            self.stop,
+            self.tracking,
+            make_individual,
+        )
+
+    def __copy__(self) -> "Plan":
+        plan = object.__new__(Plan)
+        vars(plan).update(vars(self))
         return plan
+
+    def until(self, generation: int) -> "Plan":
+        """The same plan, stopping at this generation or, as before, at its target."""
+        plan = copy.copy(self)
+        plan.stop = Stop(generations=generation, target=self.stop.target)
+        return plan
+
+    def island_of(self, size: int) -> "Plan":
+        if size not in self._islands:
+            algorithm = self.algorithm.model_copy(update={"population": size, "islands": None})
+            self._islands[size] = Plan(
+                self.problem, algorithm, Stop(generations=0), self.tracking, self._make_individual
+            )
+        return self._islands[size]
+
+    @property
+    def has_islands(self) -> bool:
+        return len(self.deme_sizes) > 1
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the next generation is just the children as they were bred, and the elites."""
+        algorithm = self.algorithm
+        extras = algorithm.immigrants or algorithm.local_search or algorithm.baseline
+        return algorithm.replacement.name == "generational" and not (extras or self.has_islands)
+
+    @property
+    def needs(self) -> str:
+        """What selection must see besides scores."""
+        return getattr(self.selection.operator, "needs", "")
 
     @property
     def choices(self) -> tuple[Choice, ...]:
         return self.selection, self.variations.crossover, self.variations.mutation
 
+    @cached_property
+    def move(self) -> Choice:
+        """The mutation of whatever climbs: a local search, a baseline, or the final polish."""
+        search, baseline = self.algorithm.local_search, self.algorithm.baseline
+        return self.kind.move(search and search.mutation, baseline)
+
     @property
     def runs_user_code(self) -> bool:
-        return self.problem.runs_user_code or any(each.is_foreign for each in self.choices)
+        choices = (*self.choices, self.move) if self.algorithm.local_search else self.choices
+        return self.problem.runs_user_code or any(each.is_foreign for each in choices)
+
+    @property
+    def uses_globals(self) -> bool:
+        return self.runs_user_code or self.kind.uses_globals
+
+    @cached_property
+    def measures(self) -> list[str]:
+        """The problem's own columns of `generations`."""
+        if type(self.problem).measures is Problem.measures:
+            return []
+        return list(self.problem.measures(self.kind.space.random(stream(0, "sample"), 2)))
 
     @property
     def replays(self) -> int:
@@ -147,58 +231,35 @@ class Plan:
         if tracking.replays is not None:
             return tracking.replays
         wanted = tracking.track or tracking.all_to_order or self.problem.building_blocks
-        return (
-            DEFAULT_REPLAYS
-            if wanted or self.kind.replays_unasked(all(each.law for each in self.choices))
-            else 0
-        )
+        is_quick = all(each.law or not each.is_foreign for each in self.choices)
+        return DEFAULT_REPLAYS if wanted or self.kind.replays_unasked(is_quick) else 0
 
     @cached_property
     def theory(self) -> Theory:
         return self.theory_for(self.panel)
 
     def theory_for(self, panel: Any) -> Theory:
+        if self.climbs_alone:
+            return NoTheory()
         universal = bool(self.selection_law and self.selection_law.universal)
         sums = bool(self.replays or self.tracking.track)
-        return self.kind.theory(panel, self.variations, universal, sums)
+        return self.kind.theory(panel, self.variations, self.brood, universal, sums)
 
-    def toolbox(self, by_law: bool = False, learner: Learner | None = None) -> Toolbox:
-        """The steps of the loop.
-
-        With `by_law`, an operator that has a law gives way to our own operator of that law, so
-        that replaying this toolbox tests the claim and does not repeat its faults.
-        """
-        select, mate, mutate = (
-            (by_law and each.law) or self._operators[each.role] for each in self.choices
+    def _algorithm_spec(self) -> dict[str, Any]:
+        algorithm = (
+            dict(self.algorithm) | self.variations.resolved | {"population": self._population}
         )
-        if self.selection_law is None:
-            # Duels go into our own tournament but in front of any other, so it is no stand-in.
-            select = self._operators["selection"]
-        select, _ = self._in_full(select)
-        # Bound methods are quicker to call than the objects themselves.
-        toolbox = Toolbox()
-        toolbox.register("select", select.__call__)
-        toolbox.register("mate", mate.__call__, chance=self.variations.crossover_chance)
-        toolbox.register("mutate", mutate.__call__, chance=self.variations.mutation_chance)
-        toolbox.register("breed", loop.breed, toolbox, self.algorithm.children)
-        by_case = self._needs == "cases"
-        evaluate = (
-            steps.Learning(self.problem, learner, self.control, by_case)
-            if learner
-            else steps.Evaluation(self.problem, self.control, by_case)
-        )
-        toolbox.register("evaluate", evaluate.__call__)
-        toolbox.register(
-            "survive", steps.replace_parents, self.algorithm.elites, self.control.admission()
-        )
-        return toolbox
+        algorithm |= {each.role: each.spec() for each in self.choices}
+        algorithm["bloat_control"] = self.control.spec() if self.kind.has_sizes else None
+        if search := self.algorithm.local_search:
+            algorithm["local_search"] = search.model_copy(update={"mutation": self.move.spec()})
+        if self.algorithm.baseline:
+            kept = (*OUTSIDE_THE_GA, "mutation") if self.kind.has_sizes else OUTSIDE_THE_GA
+            algorithm = {key: algorithm[key] for key in kept}
+        return {key: as_written(value) for key, value in algorithm.items()}
 
     def spec(self) -> dict[str, Any]:
         """The tables of a study file that give this plan, with every default filled in."""
-        algorithm = dict(self.algorithm) | self.variations.resolved
-        algorithm |= {each.role: each.spec() for each in self.choices}
-        if self.kind.name == "trees":
-            algorithm["bloat_control"] = self.control.spec()
         tracking = dict(self.tracking) | {
             "replays": self.replays,
             "inactive_nodes": self.tracking.inactive_nodes or None,
@@ -207,7 +268,7 @@ class Plan:
             tracking["track"] = [str(pattern) for pattern in self.tracking.track]
         tables = {
             "problem": self.problem.spec(),
-            "algorithm": algorithm,
+            "algorithm": self._algorithm_spec(),
             "stop": dict(self.stop),
             "schemata": tracking,
         }
@@ -219,12 +280,16 @@ class Plan:
     @cached_property
     def _identity(self) -> str:
         """The settings, with the user's files standing in by their contents, not their place."""
-        return json.dumps(with_paths(self.spec(), _digest_of_code), sort_keys=True, default=repr)
+        return json.dumps(with_paths(self.spec(), _digest_of_files), sort_keys=True, default=repr)
 
     def run_id(self, seed: int, context: str = "") -> str:
         """A hash of the configuration and the seed."""
         return hashlib.sha256(f"{self._identity}{seed}/{context}".encode()).hexdigest()[:16]
 
 
-def _digest_of_code(path: Path) -> str:
+def _rebuilt(problem_class: type[Problem], parameters: dict[str, Any], *settings: Any) -> Plan:
+    return Plan(problem_class(**parameters), *settings)
+
+
+def _digest_of_files(path: Path) -> str:
     return "+".join(sorted(hashes_of(path).values()))

@@ -146,8 +146,8 @@ def expectation(
 
 
 def _tighter_bounds(plan: Plan, row: dict[str, Any]) -> tuple[float, float]:
-    theory, bred = plan.theory, plan.algorithm.children
-    if not isinstance(theory, BitTheory):
+    theory, bred = plan.theory, plan.brood.children
+    if not (isinstance(theory, BitTheory) and bred):
         return np.nan, np.nan
     selected = row["selection_effect"] + bred / plan.algorithm.population * row["count"]
     elites = row["holland"] - selected * theory.survival(0)[0]
@@ -176,5 +176,6 @@ def verdicts(runs: Run | Iterable[Run], level: float = 0.05) -> "pd.DataFrame":
         raise SettingsError(
             f"{uses} runs have seed {seed}, so they are not independent. Give each its own."
         )
-    found = [evidence_of(run.schemata) for run in runs if len(run.schemata)]
+    tables = (run.island_schemata if run.plan.has_islands else run.schemata for run in runs)
+    found = [evidence_of(rows) for rows in tables if len(rows)]
     return verdict_table({"default": reduce(add, found) if found else None}, level)

@@ -1,6 +1,8 @@
 """Observers that every run has: its history, and the best individuals ever seen."""
 
 from array import array
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -34,8 +36,22 @@ class History:
         }
 
 
+class Measures:
+    """The problem's own figures for each generation."""
+
+    def __init__(self, measure: Callable[[Any], dict[str, float]]) -> None:
+        self._measure, self._rows = measure, list[dict[str, float]]()
+
+    def observe(self, state: State) -> None:
+        self._rows.append(self._measure(state.population.genomes))
+
+    def table(self) -> Table:
+        names = self._rows[0] if self._rows else ()
+        return {name: np.array([row[name] for row in self._rows], np.float64) for name in names}
+
+
 class Champions:
-    """The best distinct individuals so far, best first; among equals, the first seen."""
+    """The best distinct individuals so far, as they were scored."""
 
     def __init__(self, size: int) -> None:
         self._size = size
@@ -46,19 +62,25 @@ class Champions:
         current, threshold = state.population, self._threshold
         if threshold is not None and current.score[state.leader] <= threshold:
             return
+        current = current.expressed
         if self._size == 1:
             self.population = current.take(np.array([state.leader]))
         else:
             if threshold is not None:
                 current = current.take(np.flatnonzero(current.score > threshold))
-            self._keep_best(self.population.joined(current) if state.generation else current)
-        if len(self.population) == self._size:
+            remembers = state.generation and not state.forgets
+            self.population = best_distinct(
+                self.population.joined(current) if remembers else current, self._size
+            )
+        if len(self.population) == self._size and not state.forgets:
             self._threshold = self.population.score[-1]
 
-    def _keep_best(self, candidates: Population) -> None:
-        distinct: dict[str, int] = {}
-        for index in np.argsort(-candidates.score, kind="stable"):
-            distinct.setdefault(candidates.genomes.text(index), index)
-            if len(distinct) == self._size:
-                break
-        self.population = candidates.take(np.array(list(distinct.values())))
+
+def best_distinct(candidates: Population, count: int) -> Population:
+    """Best first; among equals, the earliest."""
+    keys, distinct = candidates.genomes.keys(), dict[Any, int]()
+    for index in np.argsort(-candidates.score, kind="stable").tolist():
+        distinct.setdefault(keys[index], index)
+        if len(distinct) == count:
+            break
+    return candidates.take(np.array(list(distinct.values())))

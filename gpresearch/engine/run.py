@@ -8,14 +8,26 @@ import numpy as np
 from deap.base import Toolbox
 from deap.tools import HallOfFame, Logbook
 
+from gpresearch.core.arrays import Array
 from gpresearch.core.errors import SettingsError
 from gpresearch.core.population import Population
+from gpresearch.core.rng import globals_preserved, seed_globals, stream
 from gpresearch.core.tables import Labels, Table, row_count, to_frame
+from gpresearch.engine.assembly import climber_of
+from gpresearch.engine.combinations import refuse_misuse
+from gpresearch.engine.deme import Ending
+from gpresearch.engine.ensemble import Ensemble
 from gpresearch.engine.plan import Plan
-from gpresearch.engine.state import State
+from gpresearch.engine.probes import best_distinct
+from gpresearch.engine.settings import Algorithm
+from gpresearch.engine.state import Budget, State
+from gpresearch.problems.base import Polished
 
 if TYPE_CHECKING:
     import pandas as pd
+
+DEFAULT_ENSEMBLE = 5
+DEFAULT_POLISH = 1000
 
 
 class Run:
@@ -38,18 +50,17 @@ class Run:
         toolbox: Toolbox,
         state: State,
         stopped_by: str,
-        champions: Population,
-        tables: dict[str, Table],
+        ending: Ending,
     ) -> None:
         self.id, self.seed, self.toolbox, self.stopped_by = run_id, seed, toolbox, stopped_by
-        self.genomes, self.fitness = state.population.genomes, state.population.fitness
+        self.genomes, self.fitness = ending.population.genomes, ending.population.fitness
         self.best_fitness, self.last_generation = state.best_fitness, state.generation
         self.evaluations, self.fitness_calls = state.evaluations, state.budget.fitness_calls
         self.seconds, self.learner = state.seconds, state.learner
-        self.plan, self._champions = plan, champions
+        self.plan, self._champions, self._last = plan, ending.champions, ending.population
         self.tables = {
             name: {"run": Labels.constant(run_id, row_count(table)), **table}
-            for name, table in tables.items()
+            for name, table in ending.tables.items()
         }
 
     def __repr__(self) -> str:
@@ -72,11 +83,59 @@ class Run:
             "stopped_by": self.stopped_by,
             "seconds": self.seconds,
             **({} if self.test_fitness is None else {"test_fitness": self.test_fitness}),
+            **self._uses(),
             **({} if self.decoded is None else {"decoded": self.decoded}),
             **({} if picture is None else {"picture": json.dumps(picture)}),
             **self.plan.kind.describe(self._champions.genomes),
             **self.plan.problem.describe(self.learner),
         }
+
+    def _uses(self) -> dict[str, Any]:
+        algorithm, columns = self.plan.algorithm, dict[str, Any]()
+        if algorithm.ensemble:
+            columns["ensemble_test_fitness"] = self.ensemble().test_fitness
+        if algorithm.polish:
+            _, text, fitness, evaluations = self.polish()
+            columns |= {
+                "polished": text,
+                "polished_fitness": fitness,
+                "polish_evaluations": evaluations,
+            }
+        return columns
+
+    def ensemble(self, size: int | None = None) -> Ensemble:
+        """The best distinct individuals of the hall of fame and the last generation, as one model.
+
+        By default there are as many as the key `ensemble` says, or else 5.
+        """
+        algorithm = self.plan.algorithm
+        size = Algorithm(ensemble=size).ensemble or algorithm.ensemble or DEFAULT_ENSEMBLE
+        refuse_misuse(self.plan.problem, ensemble=True)
+        members = best_distinct(self._champions.joined(self._last.expressed), size)
+        return Ensemble(self._as_individuals(members), self.plan.problem, members.genomes)
+
+    def predict(self, inputs: Any) -> Array:
+        """What the best individual says about new rows."""
+        return self.ensemble(1).predict(inputs)
+
+    def polish(self, evaluations: int | None = None) -> Polished:
+        """Start a local optimiser from the best: the problem's own, or else hill climbing.
+
+        By default it has as many evaluations as the key `polish` says, or else 1,000.
+        """
+        plan, best = self.plan, self._champions.take(np.array([0]))
+        evaluations = (
+            Algorithm(polish=evaluations).polish or plan.algorithm.polish or DEFAULT_POLISH
+        )
+        refuse_misuse(plan.problem, polish=True)
+        with globals_preserved():
+            if polished := plan.problem.polish(best.genomes, evaluations):
+                return polished
+            budget = Budget(stream(self.seed, "polish"))
+            seed_globals(budget.rng)
+            best = climber_of(plan).climb(budget, best, evaluations)
+        text = plan.problem.decoded(best.genomes) or best.genomes.text(0)
+        return Polished(self._as_individuals(best)[0], text, float(best.fitness[0]), evaluations)
 
     @cached_property
     def decoded(self) -> str | None:
@@ -103,7 +162,7 @@ class Run:
     def hall_of_fame(self) -> HallOfFame:
         hall = HallOfFame(self.plan.algorithm.hall_of_fame)
         # DEAP puts a newcomer ahead of its equals, so the first seen goes in last.
-        for individual in self._as_individuals(self._champions)[::-1]:
+        for individual in self._as_individuals(self._champions)[hall.maxsize - 1 :: -1]:
             hall.insert(individual)
         return hall
 
@@ -148,6 +207,16 @@ class Run:
     def ledger(self) -> "pd.DataFrame":
         """Instances selected, lost and gained on the way from each generation to the next."""
         return to_frame(self.tables["ledger"])
+
+    @cached_property
+    def islands(self) -> "pd.DataFrame":
+        """The rows of `generations` for each island."""
+        return to_frame(self._table("islands", "this run has no islands."))
+
+    @cached_property
+    def island_schemata(self) -> "pd.DataFrame":
+        """The rows of `schemata` for each island."""
+        return to_frame(self._table("island_schemata", "this run has no islands."))
 
     @cached_property
     def alleles(self) -> "pd.DataFrame":

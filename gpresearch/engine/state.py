@@ -28,6 +28,8 @@ class State:
     rng: Rng
     budget: Budget
     started: float
+    forgets: bool = False
+    """Whether fitness is relative, so that only this generation's best means anything."""
     population: Population = field(init=False)
     learner: Learner | None = None
     generation: int = -1
@@ -49,19 +51,23 @@ class State:
         return clock() - self.started
 
     def advance(self, population: Population) -> None:
-        self.population = population
-        self.generation = population.generation = self.generation + 1
+        self.generation += 1
+        self.settle(population)
+
+    def settle(self, population: Population) -> None:
+        """Make this the current generation."""
+        self.population, population.generation = population, self.generation
         self.leader, score, self.summary = _summarise(population.fitness, population.score)
-        if score > self.best_score or self.generation == 0:
-            self.best_score, self.best_fitness = score, self.summary[0]
-            self.improved_at = self.generation
+        self.consider(score, self.summary[0], self.generation)
+
+    def consider(self, score: float, fitness: float, generation: int) -> None:
+        if score > self.best_score or self.generation == 0 or self.forgets:
+            self.best_score, self.best_fitness, self.improved_at = score, fitness, generation
 
 
-def stop_reason(rules: Stop, minimize: bool, cost: int, state: State) -> str | None:
+def stop_reason(rules: Stop, target_score: float, cost: int, state: State) -> str | None:
     """The first rule that holds, when another generation would take `cost` evaluations."""
-    if rules.target is not None and state.best_score >= (
-        -rules.target if minimize else rules.target
-    ):
+    if state.best_score >= target_score:
         return "target"
     if rules.generations is not None and state.generation >= rules.generations:
         return "generations"

@@ -1,5 +1,7 @@
-"""The loop's last two steps: scoring the children, and making the next generation of them."""
+"""The loop's scoring step, in which individuals may also learn."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,10 +9,13 @@ import numpy as np
 from gpresearch.core.arrays import Array, Floats
 from gpresearch.core.population import Learner, Lineage, Population, score_of
 from gpresearch.core.rng import Rng, seed_globals
+from gpresearch.engine.climbing import LocalSearch
+from gpresearch.engine.memory import Memory
 from gpresearch.engine.state import Budget
 from gpresearch.problems import Problem
-from gpresearch.selection.ranked import fittest
-from gpresearch.trees.bloat import Admit, BloatControl
+from gpresearch.trees.bloat import BloatControl
+
+Mutate = Callable[[Rng, Any, Lineage, float], Any]
 
 
 class Evaluation:
@@ -18,26 +23,41 @@ class Evaluation:
 
     def __init__(self, problem: Problem, control: BloatControl, by_case: bool) -> None:
         self._problem, self._dooms, self._by_case = problem, control.dooms, by_case
-        self._fitness_of, self._minimize = problem.evaluate, problem.minimizes
+        self._evaluate, self._minimize = problem.evaluate, problem.minimizes
         self._reuses_scores, self._runs_user_code = problem.reuses_scores, problem.runs_user_code
+        self._is_noisy, self._memory = problem.is_noisy, None
+        if problem.is_costly and problem.reuses_scores:
+            self._memory = Memory(problem.evaluate, problem.runs_user_code)
 
     def __call__(self, budget: Budget, genomes: Any, lineage: Lineage | None = None) -> Population:
         if self._runs_user_code:
             seed_globals(budget.rng)
-        doomed = self._dooms(budget.rng, genomes)
+        return self.score(budget, genomes, lineage, self._dooms(budget.rng, genomes))
+
+    def score(
+        self, budget: Budget, genomes: Any, lineage: Lineage | None, doomed: Array | None = None
+    ) -> Population:
         if doomed is None and not (self._reuses_scores and lineage):
-            noisy = self._problem.is_noisy
-            fitness = (
-                self._problem.noisy_fitness(budget.rng, genomes)
-                if noisy
-                else self._fitness_of(genomes)
-            )
+            fitness = self._fitness_of(budget, genomes)
             errors = self._problem.case_errors(genomes) if self._by_case else None
-            budget.fitness_calls += len(fitness)
         else:
             fitness, errors = self._score_some(budget, genomes, lineage, doomed)
         budget.evaluations += len(fitness)
         return Population(genomes, fitness, score_of(fitness, self._minimize), errors)
+
+    def _fitness_of(self, budget: Budget, genomes: Any) -> Floats:
+        if self._memory:
+            fitness, calls = self._memory(genomes)
+        else:
+            noisy = self._is_noisy
+            fitness = (
+                self._problem.noisy_fitness(budget.rng, genomes)
+                if noisy
+                else self._evaluate(genomes)
+            )
+            calls = len(fitness)
+        budget.fitness_calls += calls
+        return fitness
 
     def _score_some(
         self, budget: Budget, genomes: Any, lineage: Lineage | None, doomed: Array | None
@@ -55,23 +75,22 @@ class Evaluation:
             # A parent without a fitness may only have been doomed itself.
             wanted = (wanted | np.isnan(fitness)) & ~doomed
             fitness[doomed] = np.nan
-        slots = np.flatnonzero(wanted)
-        some = genomes.take(slots)
-        fitness[slots] = self._fitness_of(some)
+        slots = wanted.nonzero()[0]
+        some = genomes if len(slots) == count else genomes.take(slots)
+        fitness[slots] = self._fitness_of(budget, some)
         if errors is not None:
             errors[slots] = self._problem.case_errors(some)
-        budget.fitness_calls += len(slots)
         return fitness, errors
 
 
-class Learning:
+class Learning(Evaluation):
     """Scoring for a problem that improves its children as it scores them."""
 
     def __init__(
-        self, problem: Problem, learner: Learner, control: BloatControl, by_case: bool
+        self, problem: Problem, control: BloatControl, by_case: bool, learner: Learner
     ) -> None:
-        self._problem, self._learner, self._dooms = problem, learner, control.dooms
-        self._by_case = by_case
+        super().__init__(problem, control, by_case)
+        self._learner = learner
 
     def __call__(self, budget: Budget, genomes: Any, lineage: Lineage | None = None) -> Population:
         genomes, fitness, score, calls = self._learner(budget.rng, genomes, lineage)
@@ -83,12 +102,54 @@ class Learning:
         return Population(genomes, fitness, score, errors)
 
 
-def replace_parents(
-    elites: int, admit: Admit | None, rng: Rng, lineage: Lineage, children: Population
-) -> Population:
-    """The children, or those admitted in their slots, and after them the best parents."""
-    if admit:
-        children = admit(rng, lineage, children)
-    if not elites:
-        return children
-    return children.joined(lineage.parents.take(fittest(lineage.parents.score, elites)))
+@dataclass(frozen=True)
+class Climber:
+    """Hill climbing, by all of a population side by side."""
+
+    evaluation: Evaluation
+    mutate: Mutate
+
+    def climb(
+        self, budget: Budget, current: Population, steps: int, enough: float = np.nan
+    ) -> Population:
+        """A lone climber stops as soon as its score is `enough`."""
+        everyone, score, mutate = np.arange(len(current)), self.evaluation.score, self.mutate
+        alone, lineage = len(everyone) == 1, Lineage(current, everyone)
+        for _ in range(steps):
+            if alone and current.score[0] >= enough:
+                break
+            lineage.parents = current
+            trial = score(
+                budget, mutate(budget.rng, current.genomes.take(everyone), lineage, 1.0), lineage
+            )
+            if not alone:
+                current = current.updated(trial.score >= current.score, trial)
+            elif trial.score[0] >= current.score[0]:
+                current = trial
+        return current
+
+    def as_local_search(
+        self, search: LocalSearch, budget: Budget, genomes: Any, lineage: Lineage | None = None
+    ) -> Population:
+        """The first ones learn: children come in no order."""
+        # What a parent scored by learning is not what its copy is born with.
+        born = self.evaluation(budget, genomes, lineage if search.is_inherited else None)
+        count = search.learners(len(born))
+        grown = self.climb(budget, born.take(np.arange(count)), search.steps)
+        if count < len(born):
+            grown = grown.joined(born.take(np.arange(count, len(born))))
+        if search.is_inherited:
+            return grown
+        return Population(genomes, grown.fitness, grown.score, grown.errors, learned=grown.genomes)
+
+    def as_baseline(
+        self,
+        steps: int,
+        enough: float,
+        budget: Budget,
+        genomes: Any,
+        lineage: Lineage | None = None,
+    ) -> Population:
+        """One generation of a lone climber. Only in the first is its start paid for."""
+        start = lineage.parents if lineage else self.evaluation(budget, genomes)
+        return self.climb(budget, start, steps - (lineage is None), enough)

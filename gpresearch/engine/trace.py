@@ -32,7 +32,7 @@ class Trace:
                 f"generation; this one has {bits:,}.",
                 "trace",
             )
-        self._mate, self._bred = toolbox.mate, plan.algorithm.children
+        self._mate, self._bred = toolbox.mate, plan.brood.children
         # A user's function may look at the bits, or keep state, so it is not called twice.
         crossover = plan.variations.crossover
         self._by_masks = not crossover.is_foreign or crossover.stock is not None

@@ -5,12 +5,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from gpresearch.core.arrays import Ints
 from gpresearch.core.errors import SettingsError
+from gpresearch.core.population import Brood
 from gpresearch.core.settings import at_key
+from gpresearch.core.tables import Table
+from gpresearch.engine.climbing import Baseline
 from gpresearch.engine.kind import Chances, Variations
 from gpresearch.engine.operators import Choice, choose
 from gpresearch.engine.settings import Algorithm, Tracking
-from gpresearch.engine.tree_profile import TreeProfile
+from gpresearch.engine.tree_profile import TreeProfile, pooled_profile
 from gpresearch.problems import Flat, TreeProblem
 from gpresearch.schemata.tree_panel import TreePanel
 from gpresearch.schemata.tree_pattern import TreeSchema
@@ -46,11 +50,15 @@ MAX_TREE_SCHEMATA = 10_000
 
 class TreeKind:
     name = "trees"
+    has_sizes = True
     uses_globals = True  # ephemeral constants are drawn as DEAP draws them
 
     def __init__(self, problem: TreeProblem, algorithm: Algorithm) -> None:
-        # Pareto's survival would bend a selection that the user chose, or a study of bias.
-        plain = algorithm.selection is not None or isinstance(problem, Flat)
+        # Pareto's survival would bend a scheme that the user chose, or a study of bias.
+        chosen = (
+            algorithm.selection or algorithm.sharing or algorithm.replacement.name != "generational"
+        )
+        plain = chosen or isinstance(problem, Flat)
         defaults = DEFAULTS | problem.defaults | {"bloat_control": "none" if plain else "pareto"}
         self._problem, self.algorithm = problem, algorithm.with_defaults(defaults)
         self.make_individual = partial(Tree.of, problem.grammar)
@@ -87,23 +95,27 @@ class TreeKind:
             )
         return control
 
-    def variations(self) -> Variations:
-        algorithm, spec = self.algorithm, self.algorithm.mutation
+    def move(self, mutation: Any, baseline: Baseline | None = None) -> Choice:
+        spec = mutation or self.algorithm.mutation
         if isinstance(spec, Mapping) and "name" not in spec:
             spec = {"name": "mix", "weights": dict(spec)}
+        with at_key("mutation"):
+            return choose("mutation", spec, MUTATIONS)
+
+    def variations(self, brood: Brood) -> Variations:
+        algorithm, mutation = self.algorithm, self.move(None)
         with at_key("crossover"):
             crossover = choose("crossover", algorithm.crossover, CROSSOVERS)
-        with at_key("mutation"):
-            mutation = choose("mutation", spec, MUTATIONS)
         if crossover.stock and self._problem.grammar.is_typed:
             # DEAP's own draws from a set of types, whose order differs between processes.
             crossover = replace(crossover, operator=CROSSOVERS.build(crossover.stock.law))
-        rates = {algorithm.mutation_rate, algorithm.mutation_probability} - {None}
-        if len(rates) > 1:
+        given = (algorithm.mutation_rate, algorithm.mutation_probability)
+        rates = [each for each in given if each is not None]
+        if rates and rates[0] != rates[-1]:
             raise SettingsError(
                 "for trees this is the same as mutation_rate.", "mutation_probability"
             )
-        rate = next(iter(rates), DEFAULT_MUTATION_RATE) or 0.0
+        rate = next(iter(rates), DEFAULT_MUTATION_RATE)
         resolved = {
             "mutation_rate": rate,
             "mutation_probability": None,
@@ -127,21 +139,26 @@ class TreeKind:
             schemata = list(dict.fromkeys(map(TreeSchema, tracking.track or ())))
             return None if tracking.track == [] else TreePanel(schemata, self._problem.grammar)
 
-    def replays_unasked(self, has_laws: bool) -> bool:
+    def replays_unasked(self, is_compiled: bool) -> bool:
         return False
 
     def theory(
-        self, panel: TreePanel, variations: Variations, universal: bool, sums: bool
+        self, panel: TreePanel, variations: Variations, brood: Brood, universal: bool, sums: bool
     ) -> TreeTheory:
         crossover, mutation = variations.crossover.law, variations.mutation.law
         rates = variations.crossover_chance, variations.mutation_chance
         return TreeTheory(panel, TreeLaws(crossover, rates[0], mutation, rates[1], universal, sums))
 
-    def profile(self, tracking: Tracking, chances: Chances | None) -> TreeProfile:
+    def profile(
+        self, tracking: Tracking, chances: Chances | None, brood: Brood, for_pooling: bool
+    ) -> TreeProfile:
         inactive = (
             getattr(self._problem, "inactive_nodes", None) if tracking.inactive_nodes else None
         )
-        return TreeProfile(chances, self.algorithm.elites, inactive)
+        return TreeProfile(chances, brood, inactive, for_pooling)
+
+    def pooled(self, parts: list[Any], sizes: Ints, tracking: Tracking) -> dict[str, Table]:
+        return pooled_profile(parts, sizes)
 
     def describe(self, best: Trees) -> dict[str, Any]:
         modes = self._problem.primitive_modes

@@ -30,6 +30,9 @@ class Polished(NamedTuple):
 class Problem(Part):
     """A space of genomes, and a fitness for each of them."""
 
+    family: ClassVar[str] = ""
+    """Problems of one family are codings of one task, and share a report's figures."""
+
     @property
     @abstractmethod
     def space(self) -> Space: ...
@@ -104,6 +107,10 @@ class Problem(Part):
     def positions(self, genomes: Any) -> Floats | None:
         """Genomes by coordinates from 0 to 1, where they stand for points in a box."""
         return None
+
+    @property
+    def learns(self) -> bool:
+        return type(self).learner is not Problem.learner
 
     def learner(self, space: Any) -> Learner | None:
         """A new one, if scoring also improves the children, which keep what they gain."""

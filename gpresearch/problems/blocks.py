@@ -1,17 +1,18 @@
-"""Problems made of blocks of neighbouring bits, each scored by its number of ones."""
+"""Problems made of blocks of bits, each scored by its number of ones."""
 
 from abc import abstractmethod
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from gpresearch.bits.strings import BitStrings, ones_between
-from gpresearch.core.arrays import Floats, Words
+from gpresearch.bits.strings import BitStrings, bit_at, ones_between
+from gpresearch.core.arrays import Floats, Ints, Words
 from gpresearch.core.errors import SettingsError
 from gpresearch.core.jit import lean_kernel
-from gpresearch.core.settings import Count
+from gpresearch.core.rng import shuffle, stream
+from gpresearch.core.settings import AnyCase, Count, Integer
 from gpresearch.problems.base import PROBLEMS, BitProblem, Length
 from gpresearch.schemata.pattern import pattern_of
 
@@ -21,6 +22,10 @@ class BlockProblem(BitProblem):
 
     positional = ("length", "block")
     block: Count
+    linkage: Annotated[Literal["together", "interleaved", "scattered"], AnyCase] = "together"
+    """A block's bits are neighbours; are spaced evenly along the string; or lie at random."""
+    seed: Annotated[Integer, Field(ge=0)] = 0
+    """Picks where scattered bits lie, which is the same for every run."""
 
     @model_validator(mode="after")
     def _whole_blocks(self) -> Self:
@@ -40,10 +45,21 @@ class BlockProblem(BitProblem):
     def _payoffs(self) -> list[Floats]:
         return self.payoffs()
 
+    @cached_property
+    def loci(self) -> Ints:
+        """Where the bits of the first block lie, then those of the second, and so on."""
+        loci = np.arange(self.length)
+        if self.linkage == "scattered":
+            shuffle(stream(self.seed, "linkage"), loci)
+        return loci.reshape(self.block, -1).T.flatten() if self.linkage == "interleaved" else loci
+
     def evaluate(self, genomes: BitStrings) -> Floats:
-        fitness = np.zeros(len(genomes))
+        fitness, words = np.zeros(len(genomes)), genomes.words
+        if self.linkage != "together":
+            words = np.zeros_like(words)
+            _gather(genomes.words, self.loci, words)
         for payoff in self._payoffs:
-            _add_payoffs(genomes.words, self.length, payoff, fitness)
+            _add_payoffs(words, self.length, payoff, fitness)
         return fitness
 
     @property
@@ -53,7 +69,7 @@ class BlockProblem(BitProblem):
     @property
     def building_blocks(self) -> list[str]:
         return [
-            pattern_of(self.length, range(start, start + size))
+            pattern_of(self.length, self.loci[start : start + size].tolist())
             for size in (len(payoff) - 1 for payoff in self._payoffs)
             for start in range(0, self.length - size + 1, size)
         ]
@@ -98,3 +114,11 @@ def _add_payoffs(words: Words, length: int, payoff: Floats, fitness: Floats) -> 
         for start in range(0, length - size + 1, size):
             total += payoff[np.uint64(ones_between(words, row, start, start + size))]
         fitness[row] += total
+
+
+@lean_kernel
+def _gather(words: Words, loci: Ints, out: Words) -> None:
+    for row in range(len(words)):
+        for place in range(len(loci)):
+            bit = np.uint64(bit_at(words, row, loci[place]))
+            out[row, np.uint64(place >> 6)] |= bit << np.uint64(place & 63)

@@ -13,12 +13,13 @@ from gpresearch.core.registry import plain_name
 from gpresearch.core.rng import stream, uniforms
 from gpresearch.core.settings import Count, Integer, Number, at_key
 from gpresearch.core.usercode import Function
-from gpresearch.problems.base import PROBLEMS
+from gpresearch.problems.base import PROBLEMS, Polished
 from gpresearch.problems.cases import CaseProblem
 from gpresearch.problems.formulas import BENCHMARKS, Benchmark, Formula, Points
 from gpresearch.problems.given import Values, check_go_with_inputs, given_arrays
 from gpresearch.problems.programs import Constants, Primitives
-from gpresearch.trees import Trees
+from gpresearch.problems.tuning import tuned
+from gpresearch.trees import Tree, Trees
 
 _TEST_POINTS = 1000
 
@@ -150,6 +151,37 @@ class Regression(CaseProblem):
     def test_fitness(self, genomes: Trees) -> Floats | None:
         test = self.test_table
         return None if test is None else self.interpreter.errors(genomes, *test) / len(test[1])
+
+    @property
+    def predicts(self) -> bool:
+        return True
+
+    def predict(self, genomes: Trees, inputs: Any) -> Floats:
+        if hasattr(inputs, "columns") and set(self.variables) <= set(inputs.columns):
+            inputs = inputs[self.variables]
+        rows = _checked(inputs, np.zeros(len(inputs)), "")[0]
+        if rows.shape[1] != len(self.variables):
+            raise SettingsError(f"should have the columns {', '.join(self.variables)}.", "X")
+        with np.errstate(all="ignore"):
+            mean: Floats = self.interpreter.outputs(genomes, rows).mean(axis=0)
+        return mean
+
+    def joint_test_fitness(self, genomes: Trees) -> float | None:
+        if (test := self.test_table) is None:
+            return None
+        with np.errstate(all="ignore"):
+            return float(np.mean((self.predict(genomes, test[0]) - test[1]) ** 2))
+
+    def polish(self, genomes: Trees, evaluations: int) -> Polished | None:
+        inputs, target = self.table
+        found = tuned(
+            genomes, lambda tree: self.interpreter.outputs(tree, inputs)[0] - target, evaluations
+        )
+        if found is None:
+            return None
+        tree, spent = found
+        solution = Tree.of(self.grammar, tree.lists()[0])
+        return Polished(solution, tree.text(0), float(self.evaluate(tree)[0]), spent)
 
     def case_errors(self, genomes: Trees) -> Floats:
         with np.errstate(all="ignore"):

@@ -16,7 +16,7 @@ from gpresearch.report.digest import Digest, spread_evenly
 
 _GENERATIONS_OF_ONE_RUN = 60
 _NOTATION = "Titles give the schema, its order o and its defining length d."
-_BEFORE_SURVIVAL = " Counts are among the children, before bloat control turns any away."
+_BEFORE_SURVIVAL = " Counts are among the children, before survival or migration decides who stays."
 _COUNT: dict[str, Any] = {
     "color": style.OBSERVED,
     "marker": "o",

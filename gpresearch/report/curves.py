@@ -44,8 +44,7 @@ def curves_of(
 
     That is the generation if it costs every configuration the same, and else the evaluations.
     """
-    algorithms = {each.label: each.settings["algorithm"] for each in results.manifest.configs}
-    costs = {(each["population"], each["elites"]) for each in map(algorithms.__getitem__, labels)}
+    costs = {each.costs for each in results.manifest.configs if each.label in labels}
     axis, last = ("generation", "generations") if len(costs) == 1 else ("evaluations",) * 2
     ends = results.runs.groupby("config")[last].max()
     # Runs that reached their target may all have ended at once, and would leave no line to see.

@@ -27,6 +27,7 @@ class Digest:
     """Sums over the transitions of one configuration. Each frame grows as chunks come in."""
 
     label: str
+    population: int
     has_bound: bool = False
     has_prediction: bool = False
     before_survival: bool = False
@@ -41,6 +42,8 @@ class Digest:
     """By order and defining length, where the schema is present and has a bound."""
     spreads: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Squared residuals and variances, by bins of the variance."""
+    fates: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """By schema and shape: what crossover does to it while it is rare, and its last counts."""
     flows: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The ledger, by schema."""
     sample: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -54,6 +57,7 @@ class Digest:
         rows = rows.assign(next_count=rows["bred_count"])
         self.has_bound |= bool(rows["holland"].notna().any())
         self.has_prediction |= bool(rows["exact"].notna().any())
+        self._add_fates(rows)
         rows = rows[rows["next_count"].notna()]
         if self.featured.empty:
             self.featured = _featured(rows)
@@ -88,6 +92,19 @@ class Digest:
         drawn = rows.iloc[lowest][["order", *_COUNTS]].assign(key=keys[lowest])
         self.sample = pd.concat([self.sample, drawn]).nsmallest(quota, "key")
 
+    def _add_fates(self, rows: pd.DataFrame) -> None:
+        is_last = rows["next_count"].isna()
+        is_rare = (rows["count"] < self.population / 4) & rows["crossover_effect"].notna()
+        selected = rows["selection_effect"] + rows["count"] * rows["brood"] / self.population
+        fates = rows[["schema", *_SHAPE]].assign(
+            crossover_effect=rows["crossover_effect"].where(is_rare, 0),
+            selected=selected.where(is_rare, 0),
+            final=rows["count"] * is_last,
+            ends=is_last,
+        )
+        sums = fates.groupby(["schema", *_SHAPE], observed=True).sum().reset_index()
+        self.fates = _added(self.fates, sums.astype({"schema": str}).set_index(["schema", *_SHAPE]))
+
     def add_ledger(self, rows: pd.DataFrame) -> None:
         groups = rows.groupby("schema", observed=True, sort=False)
         sums = groups[["selected", *FLOWS]].sum().astype(np.int64).assign(transitions=groups.size())
@@ -96,9 +113,13 @@ class Digest:
 
 def digests_of(results: Results) -> list[Digest]:
     """One for each configuration that has a transition of a tracked schema."""
-    digests = {config.label: Digest(config.label) for config in results.manifest.configs}
+    digests = {
+        config.label: Digest(config.label, config.settings["algorithm"]["population"])
+        for config in results.manifest.configs
+    }
     rng, quota = np.random.default_rng(0), max(1, SAMPLED_ROWS // len(digests))
     columns = ["generation", "schema", *_SHAPE, *_COUNTS, "bred_count", "source", "replays"]
+    columns += ["brood", "selection_effect", "crossover_effect"]
     for label, rows in results.chunks("schemata", columns):
         digests[label].add_schemata(rows, rng, quota)
     for label, rows in results.chunks("ledger", ["schema", "selected", *FLOWS]):

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gpresearch.report.digest import Digest, slack
 from gpresearch.report.groups import Group, groups_of
+from gpresearch.report.outcome_figure import about_outcomes
 from gpresearch.report.recovery import about_recovery, recovery_headline
 from gpresearch.report.size_findings import about_python, about_size, listed, size_headline
 from gpresearch.report.style import short_schema
@@ -30,7 +31,8 @@ def findings_of(results: Results, digests: list[Digest]) -> Findings:
     predicted = [digest.label for digest in digests if digest.has_prediction]
     bounded = [digest.label for digest in digests if digest.has_bound and digest.has_prediction]
     bound, exact = bound[bound["config"].isin(bounded)], exact[exact["config"].isin(predicted)]
-    trees = [group for group in groups_of(results) if group.has_trees]
+    groups = groups_of(results)
+    trees = [group for group in groups if group.has_trees]
     seekers = [group for group in trees if group.seeks_formulas]
     headline, mood = _headline(bound, exact, bool(digests))
     paragraphs = []
@@ -41,6 +43,10 @@ def findings_of(results: Results, digests: list[Digest]) -> Findings:
                 f"Only {len(results.runs):,} of {results.planned_runs:,} runs are here, and the "
                 "tests assume that none was left out. Run the study again to finish it.",
             )
+        )
+    for group in (each for each in groups if not each.has_trees):
+        paragraphs.append(
+            (f"Outcome{', ' if group.name else ''}{group.name}.", about_outcomes(group))
         )
     if predicted:
         paragraphs.append(
@@ -59,7 +65,7 @@ def findings_of(results: Results, digests: list[Digest]) -> Findings:
         )
     paragraphs.append(("Primitives.", about_python(results)))
     if digests:
-        paragraphs.append(("Replay.", _about_replay(results, exact, len(predicted) < len(digests))))
+        paragraphs.append(("Replay.", _about_replay(results, exact, digests)))
     return Findings(headline, mood, [(lead, text.strip()) for lead, text in paragraphs if text])
 
 
@@ -162,7 +168,7 @@ def _about_inconclusive(verdicts: pd.DataFrame) -> str:
     )
 
 
-def _about_replay(results: Results, exact: pd.DataFrame, unpredicted: bool) -> str:
+def _about_replay(results: Results, exact: pd.DataFrame, digests: list[Digest]) -> str:
     lawless = [config for config in results.manifest.configs if config.without_law]
     sentences = []
     if (exact["source"] == "replay").any():
@@ -176,7 +182,13 @@ def _about_replay(results: Results, exact: pd.DataFrame, unpredicted: bool) -> s
             f"No law is declared for {roles}. Replay runs an operator's own code, so it cannot "
             "find that operator's bugs; claim a law with behaves_as to test it."
         )
-    if unpredicted:
+    unpredicted = {digest.label for digest in digests if not digest.has_prediction}
+    baselines = {
+        each.label for each in results.manifest.configs if "baseline" in each.settings["algorithm"]
+    }
+    if unpredicted & baselines:
+        sentences.append("A hill climber has no population, so nothing is predicted for it.")
+    if unpredicted - baselines:
         sentences.append(
             "Where there was no replay, schemata were only counted: to test them, name them "
             "under [schemata], or set replays."

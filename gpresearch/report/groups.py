@@ -65,6 +65,12 @@ class Group:
         usable = all(short) and len(set(short)) == len(short)
         return dict(zip(self.labels, short if usable else self.labels, strict=True))
 
+    def medians(self, column: str) -> pd.Series:
+        """Of a score in `runs`. NaN counts as the worst, unless a configuration has no other."""
+        scores, configs = self.runs[column], self.runs["config"]
+        scored = scores.notna().groupby(configs).transform("any")
+        return scores.fillna(self.worst).where(scored).groupby(configs).median()[self.labels]
+
     def short(self, label: str) -> str:
         return self._short[label]
 
@@ -110,7 +116,7 @@ def _seeks_formulas(config: StoredConfig) -> bool:
 def _problem_of(config: StoredConfig) -> str:
     """Errors on different laws cannot share an axis."""
     problem = config.settings["problem"]
-    return str((_seeks_formulas(config) and problem.get("formula")) or problem["name"])
+    return str((_seeks_formulas(config) and problem.get("formula")) or config.family)
 
 
 def groups_of(results: Results) -> list[Group]:

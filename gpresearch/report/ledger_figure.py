@@ -42,7 +42,8 @@ def ledger(digests: list[Digest]) -> style.Plate:
         "configuration's bars average over its schemata. The number at the right is how many "
         "instances selection picked. The bound charges every possible loss and credits no gain, "
         "which is where its slack comes from. An instance that crossover moves to the sibling "
-        "counts as one lost and one gained, and elites count as gains at survival.",
+        "counts as one lost and one gained, and elites, immigrants and migrants "
+        "count as gains at survival.",
         figure,
     )
 

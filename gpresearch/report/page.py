@@ -8,9 +8,12 @@ from gpresearch.report import count_figures, style, tables, theory_figures
 from gpresearch.report.digest import Digest, digests_of
 from gpresearch.report.findings import findings_of
 from gpresearch.report.groups import groups_of
+from gpresearch.report.island_figure import islands
 from gpresearch.report.ledger_figure import ledger
+from gpresearch.report.linkage_figure import linkage
+from gpresearch.report.outcome_figure import outcomes
 from gpresearch.report.pictures import pictures
-from gpresearch.report.progress_figure import progress
+from gpresearch.report.progress_figure import measured, progress
 from gpresearch.report.publishing import write_page
 from gpresearch.report.recovery import recovery
 from gpresearch.report.tree_figures import tree_plates
@@ -47,7 +50,12 @@ def _plates(results: Results, digests: list[Digest]) -> Iterator[style.Plate | N
         if group.seeks_formulas:
             yield recovery(group)
         yield progress(results, group)
+        if not group.has_trees:
+            yield outcomes(group)
+        yield measured(results, group)
         yield from pictures(group)
+        yield islands(results, group)
+        yield linkage(group, digests)
         if group.has_trees and not group.seeks_formulas:
             yield from tree_plates(results, group)
     predicted = [digest for digest in digests if digest.has_prediction]
@@ -58,6 +66,6 @@ def _plates(results: Results, digests: list[Digest]) -> Iterator[style.Plate | N
         yield theory_figures.observed_against_predicted(predicted)
         yield theory_figures.slack_by_shape(predicted)
     if digests:
-        yield ledger(digests)
+        yield ledger(sorted(digests, key=lambda digest: not digest.has_prediction))
     if predicted:
         yield theory_figures.residuals(predicted, groups[0].colours)

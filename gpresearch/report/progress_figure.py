@@ -29,6 +29,20 @@ def progress(results: Results, group: Group) -> style.Plate:
     return group.plate("progress", "Fitness and diversity", caption, figure)
 
 
+def measured(results: Results, group: Group) -> style.Plate | None:
+    """The problem's own columns of `generations`."""
+    names = [
+        name
+        for name in group.configs[0].measures
+        if all(name in each.measures for each in group.configs)
+    ]
+    if not names:
+        return None
+    figure = over_time(results, group, {name: name.replace("_", " ") for name in names})
+    caption = "Means over the individuals and then over the seeds, with 95% confidence bands."
+    return group.plate("measures", "What the population is like", caption, figure)
+
+
 def over_time(
     results: Results, group: Group, measures: dict[str, str], medians: bool = False
 ) -> Figure:
@@ -59,7 +73,7 @@ def over_time(
             ax.fill_between(band["time"], band["low"], band["high"], color=colour, alpha=0.15, lw=0)
         ax.set(xlabel=axis, ylabel=name)
         ax.locator_params(axis="x", nbins=4, integer=True)
-        if column == "best_so_far" and medians:
-            style.scale_fitness(ax, own[["low", "high"]].to_numpy())
+        if column in ("best_so_far", "mean_fitness") and (medians or group.minimize):
+            style.scale_fitness(ax, own[["low", "high"] if medians else ["centre"]].to_numpy())
     group.legend(figure)
     return figure

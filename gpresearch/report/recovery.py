@@ -1,11 +1,10 @@
 """What the runs of symbolic regression found: a figure, and the same in words."""
 
-import numpy as np
 import pandas as pd
-import seaborn as sns
 
 from gpresearch.report import style
 from gpresearch.report.groups import Group
+from gpresearch.report.outcome_figure import draw_runs
 
 _EXACT = 1e-16
 
@@ -36,18 +35,9 @@ def recovery_headline(groups: list[Group]) -> str:
 def recovery(group: Group) -> style.Plate:
     runs = group.runs.assign(unexplained=_unexplained(group))
     figure, axes = style.panels(2, 0.5 + 0.13 * len(group.labels), sharey=True, width_ratios=[2, 1])
-    # Spread out evenly and not at random, so that the figure is the same each time.
-    rank = runs.groupby("config").cumcount() / runs.groupby("config")["run"].transform("size")
-    runs["row"] = runs["config"].map(group.labels.index).astype(float) + 0.5 * (rank - rank.mean())
-    for ax, column in zip(axes, ("unexplained", "formula_size"), strict=True):
-        look = {"palette": group.colours, "legend": False, "s": 14, "linewidth": 0}
-        sns.scatterplot(runs, x=column, y="row", hue="config", ax=ax, **look)
-        ax.grid(axis="y", color="0.92")
-    names = [style.wrapped(group.short(label), 36, lines=2) for label in group.labels]
-    axes[0].set_yticks(np.arange(len(names)), names)
-    axes[0].set(xlabel="unexplained variance, 1 \N{MINUS SIGN} R²", ylabel="")
+    draw_runs(axes, group, runs, ["unexplained", "formula_size"])
+    axes[0].set(xlabel="unexplained variance, 1 \N{MINUS SIGN} R²")
     style.scale_shares(axes[0].xaxis, runs["unexplained"].to_numpy())
-    axes[0].set_ylim(len(names) - 0.5, -0.5)
     axes[1].set(xlabel="size (nodes)", xlim=(0, None))
     caption = (
         "The formula that each run chose, scored on unseen rows if the problem has any. An exact "

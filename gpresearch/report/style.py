@@ -79,6 +79,12 @@ def panels(
     return figure, axes[:count]
 
 
+def grid(rows: int, columns: int, height: float, extra: float, **shared: Any) -> tuple[Figure, Any]:
+    """The same, with the axes as a matrix."""
+    figure = Figure((WIDTH, rows * height + extra), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **shared)
+
+
 def legend_shape(labels: Sequence[str]) -> tuple[int, float]:
     """How many columns a legend of these labels can have, and its height in inches."""
     lines = [wrapped(label, 60).splitlines() for label in labels]
@@ -95,22 +101,22 @@ def legend(figure: Figure, handles: dict[str, Any], title: str | None = None) ->
     )
 
 
-def scale_fitness(ax: Axes, values: Any) -> None:
+def scale_fitness(ax: Axes, values: Any, along: str = "y") -> None:
     """Errors that span orders of magnitude get a logarithmic axis."""
-    finite = values[np.isfinite(values)]
-    positive = finite[finite > 0]
+    finite, axis = values[np.isfinite(values)], getattr(ax, f"{along}axis")
+    positive, set_scale = finite[finite > 0], getattr(ax, f"set_{along}scale")
     if len(positive) and finite.min() >= 0 and positive.max() > 30 * positive.min():
         # An exact fit leaves a rounding error, which must not take up the whole axis.
-        floor = np.median(positive) * 1e-4
+        floor = max(np.median(positive) * 1e-4, positive.min() * (finite.min() == 0))
         if finite.min() > floor:
-            ax.set_yscale("log")
+            set_scale("log")
             if positive.max() < 300 * positive.min():
-                ax.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
+                axis.set_major_locator(LogLocator(subs=(1, 3)))
         else:
-            ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(floor)), linscale=0.5)
-            ax.set_ylim(bottom=-floor)
-        ax.yaxis.set_major_formatter("{x:g}")
-        ax.yaxis.set_minor_formatter("")
+            set_scale("symlog", linthresh=10 ** np.ceil(np.log10(floor)), linscale=0.5)
+            ax.set(**{f"{along}lim": (-floor, None)})
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter("")
 
 
 def scale_shares(axis: Axis, values: Any) -> None:
@@ -133,12 +139,16 @@ def wrapped(label: str, width: int, lines: int = 4) -> str:
 
 
 def short_schema(pattern: str) -> str:
-    """A long bit pattern by its fixed bits and their places, from 1: `101 at 3-4, 32`."""
-    if len(pattern) <= _WRITTEN_OUT or not re.fullmatch("[01*]+", pattern):
+    """A long pattern by its fixed symbols and their places, from 1: `101 at 3-4, 32`."""
+    if (
+        len(pattern) <= _WRITTEN_OUT
+        or "(" in pattern
+        or ("*" not in pattern and set(pattern) - set("01"))
+    ):
         return pattern.replace(" ", "")
-    runs = [(run.start() + 1, run.end()) for run in re.finditer("[01]+", pattern)]
+    runs = [(run.start() + 1, run.end()) for run in re.finditer("[^*]+", pattern)]
     places = [f"{first}\N{EN DASH}{last}" if last > first else str(first) for first, last in runs]
     bits = pattern.replace("*", "")
-    if len(bits) > 6 and len(set(bits)) == 1:
+    if len(bits) > 6 and set(bits) in ({"0"}, {"1"}):
         bits = "ones" if bits[0] == "1" else "zeros"
     return f"{bits} at {', '.join(places)}" if bits else "all wildcards"

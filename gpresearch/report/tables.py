@@ -8,6 +8,7 @@ import pandas as pd
 from gpresearch.report.digest import Digest, slack
 from gpresearch.report.findings import p_text
 from gpresearch.report.groups import groups_of, size_medians
+from gpresearch.report.outcome_figure import SCORES, scores_in
 from gpresearch.study.document import as_text
 from gpresearch.study.results import Results
 
@@ -45,10 +46,10 @@ def _percent(share: float) -> str:
 
 
 def outcome_rows(results: Results) -> pd.DataFrame:
-    configs = {config.label: config for config in results.manifest.configs}
+    configs = {each.label: (each, group) for group in groups_of(results) for each in group.configs}
     rows = []
     for label, runs in results.runs.groupby("config", sort=False):
-        config = configs[str(label)]
+        config, group = configs[str(label)]
         ranked = runs.sort_values("best_fitness", ascending=config.minimize, kind="stable")
         fitness, reasons = ranked["best_fitness"], runs["stopped_by"].value_counts(sort=False)
         with np.errstate(all="ignore"):
@@ -61,15 +62,23 @@ def outcome_rows(results: Results) -> pd.DataFrame:
                 "best fitness, mean \N{PLUS-MINUS SIGN} sd": f"{mean:.5g}"
                 + (f" \N{PLUS-MINUS SIGN} {spread:.3g}" if len(runs) > 1 else ""),
                 "best of all": f"{fitness.iloc[0]:.6g}",
+                **{
+                    f"{SCORES[column]}, median": f"{group.medians(column)[label]:.4g}".replace(
+                        "nan", "-"
+                    )
+                    for column in scores_in(group.runs)[1:]
+                    if not group.has_trees or column != "test_fitness"
+                },
                 "reached the optimum": "-"
                 if config.optimum is None
                 else f"{(fitness == config.optimum).sum():,}",
                 "mean evaluations": f"{runs['evaluations'].mean():,.0f}",
                 "stopped by": ", ".join(f"{why} ({count:,})" for why, count in reasons.items()),
                 "best individual": ranked["best"].iloc[0],
+                "decoded": ranked.get("decoded", pd.Series([None])).fillna("").iloc[0],
             }
         )
-    table = pd.DataFrame(rows)
+    table = pd.DataFrame(rows).fillna("-")
     return table.loc[:, (table != "-").any()]
 
 

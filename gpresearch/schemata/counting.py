@@ -12,8 +12,9 @@ from gpresearch.core.jit import inline, lean_kernel
 # What is recorded for each schema in a generation. From MASS on they are chances: that one
 # parent is an instance; that, by the bound, it then comes through variation; that a child is an
 # instance, if there were no crossover and as things are; and that both children of a pair are.
-COUNT, OCCURRENCES, MEAN_FITNESS, ELITES, MASS, SURVIVAL, UNCROSSED, CHILD, BOTH = range(9)
-FIELDS = 9
+COUNT, FINITE, OCCURRENCES, MEAN_FITNESS, ELITES = range(5)
+MASS, SURVIVAL, UNCROSSED, CHILD, BOTH = range(5, 10)
+FIELDS = 10
 
 LEDGER_COLUMNS = (
     "selected",
@@ -47,7 +48,7 @@ def describe(reading: Words, fitness: Floats, chances: Floats, elites: Ints, out
         kept = 0
         for elite in elites:
             kept += popcount((reading[schema, elite >> 6] >> np.uint64(elite & 63)) & ONE)
-        out[COUNT, schema] = count
+        out[COUNT, schema], out[FINITE, schema] = count, finite
         out[MEAN_FITNESS, schema] = total / finite
         out[ELITES, schema] = kept
         out[MASS, schema] = mass / whole

@@ -13,12 +13,14 @@ from gpresearch.core.arrays import Array, Floats
 
 COLUMNS = [
     *("run", "generation", "schema", "count", "bred_count", "holland", "exact", "variance"),
-    *("selection_effect", "crossover_effect", "mutation_effect", "source", "replays"),
+    *("selection_effect", "crossover_effect", "mutation_effect", "source", "replays", "brood"),
 ]
 SCORES = ("selection", "crossover", "mutation", "change", "dispersion")
 
 # A count that can hardly vary has a skewed residual, and would dominate any sum it enters.
 MIN_VARIANCE = 1.0
+# A smaller brood could never reach it. Its rows need that much less, and count for that much less.
+SMALL_BROOD = 10
 _ROUNDING = 1e-9
 
 
@@ -52,22 +54,26 @@ class Residuals:
     """The variance by which a residual may be divided without gaining a bias."""
     square_variance: Floats
     """The same for its square."""
+    worth: Floats
+    """What a row counts for, as a share of one from a large brood."""
 
     @classmethod
     def of(cls, rows: pd.DataFrame) -> "Residuals":
         exact, variance = rows["exact"].to_numpy(), rows["variance"].to_numpy()
         residual = rows["bred_count"].to_numpy() - exact
         replays = rows["replays"].to_numpy()
+        worth = np.minimum(rows["brood"].to_numpy() / SMALL_BROOD, 1)
         if not replays.any():
-            return cls(residual, exact, variance, variance)
+            return cls(residual, exact, variance, variance, worth)
         replayed = (rows["source"] == "replay").to_numpy()
         mean = exact + replayed * residual / (replays + 1)
         squares = (replays - replayed) * variance + residual * (residual - (mean - exact))
         pooled = np.where(replays > 0, squares / (replays + 1), variance)
-        return cls(residual - (mean - exact), mean, np.where(replayed, pooled, variance), pooled)
+        weight_variance = np.where(replayed, pooled, variance)
+        return cls(residual - (mean - exact), mean, weight_variance, pooled, worth)
 
     def usable(self, variance: Floats) -> Array:
-        usable: Array = (variance >= MIN_VARIANCE) & ~np.isnan(self.residual)
+        usable: Array = (variance >= MIN_VARIANCE * self.worth) & ~np.isnan(self.residual)
         return usable
 
 
@@ -79,7 +85,7 @@ def evidence_of(rows: pd.DataFrame) -> Evidence:
     squared = residuals.usable(residuals.square_variance)
     replayed = (rows["source"] == "replay").to_numpy()
     slack = rows["bred_count"].to_numpy() - rows["holland"].to_numpy()
-    bounded = (count > 0) & (variance >= MIN_VARIANCE) & ~np.isnan(slack)
+    bounded = (count > 0) & (variance >= MIN_VARIANCE * residuals.worth) & ~np.isnan(slack)
 
     def weight(effect: Floats, where: Array) -> Floats:
         return np.where(where & (np.abs(effect) > _ROUNDING), effect, 0.0)
@@ -123,6 +129,7 @@ def evidence_of(rows: pd.DataFrame) -> Evidence:
         "not_by_law": (rows["source"] != "law").to_numpy(),
     }.items():
         per_run[name] = np.count_nonzero(by_transition(marked), axis=1)
+    per_run["worth"] = np.bincount(run, residuals.worth) / np.bincount(run)
 
     own_weight = weights["crossover"] + weights["change"]
     per_schema = {}

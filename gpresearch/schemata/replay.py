@@ -19,11 +19,12 @@ class Replay:
     """Breeds on a random stream of its own, so that the run does not notice."""
 
     breed: Breed
+    children: int
     times: int
     rng: Rng
 
     def measure(self, population: Population, read: Callable[[Any], Words], out: Floats) -> Floats:
-        """Put the mean and the sample variance of each schema's count among the children in `out`.
+        """Put the mean and the sample variance of each schema's count among the newcomers in `out`.
 
         Returns each individual's share of the picks, which estimates its chance.
         """
@@ -32,7 +33,7 @@ class Replay:
         for row in counts:
             lineage, children = self.breed(self.rng, population)
             count_into(read(children), row)
-            picks += np.bincount(lineage.chosen[: len(children)], minlength=len(population))
+            picks += np.bincount(lineage.chosen[: self.children], minlength=len(population))
         out[0], out[1] = counts.mean(axis=0), counts.var(axis=0, ddof=1)
-        shares: Floats = picks / picks.sum()
+        shares: Floats = picks / max(picks.sum(), 1)
         return shares

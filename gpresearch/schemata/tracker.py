@@ -7,12 +7,12 @@ import numpy as np
 
 from gpresearch.bits import BitSpace
 from gpresearch.core.arrays import Floats, Ints, Words
-from gpresearch.core.population import Generation, Population
+from gpresearch.core.population import Brood, Generation, Population
 from gpresearch.core.tables import Labels, Rows, Table
 from gpresearch.schemata import counting
 from gpresearch.schemata.panel import BitPanel
 from gpresearch.schemata.replay import Replay
-from gpresearch.selection.ranked import fittest
+from gpresearch.selection.ranked import NOBODY
 
 # `mixed` has its mean from the laws and its variance from replay.
 SOURCES = ("law", "mixed", "replay")
@@ -20,8 +20,6 @@ SOURCES = ("law", "mixed", "replay")
 # Fills in a record from SURVIVAL on, given a generation, its reading and the chances of selection
 # if they are known. What no law gives is left as it is.
 Predict = Callable[[Population, Words, Floats | None, Floats], None]
-
-NO_ELITES = np.empty(0, np.int64)
 
 
 class Panel(Protocol):
@@ -50,7 +48,20 @@ class Theory(Protocol):
     def complete(self) -> bool:
         """Whether they give every mean and variance, given the chances of selection."""
 
+    @property
+    def newcomer(self) -> Floats | float:
+        """The chance that a random immigrant is an instance; NaN if no law gives it."""
+
     def predictor(self) -> Predict: ...
+
+
+class NoTheory:
+    """For a search without a population, whose counts are only recorded."""
+
+    complete, newcomer = True, np.nan
+
+    def predictor(self) -> Predict:
+        return lambda *_: None
 
 
 class SchemaTracker:
@@ -59,24 +70,27 @@ class SchemaTracker:
     def __init__(
         self,
         panel: Panel,
-        predict: Predict,
+        theory: Theory,
         chances: Callable[[Population], Floats] | None,
         replay: Replay | None,
-        population: int,
-        elites: int,
+        brood: Brood,
+        for_pooling: bool = False,
     ) -> None:
-        self._panel, self._predict, self._chances = panel, predict, chances
+        self._panel, self._predict, self._chances = panel, theory.predictor(), chances
         self._read, self._replay = panel.reader(), replay
-        self._size, self._elites = population, elites
+        self._brood, self._for_pooling = brood, for_pooling
+        self._newcomer = theory.newcomer if brood.immigrants else 0.0
+        self._lacks_a_law = bool(np.isnan(self._newcomer).any())
         width = len(panel.names)
         self._records = Rows((counting.FIELDS, width), fill=np.nan)
         self._replays = Rows((2, width), fill=np.nan)
         self._ledger = Rows((len(counting.LEDGER_COLUMNS), width), np.int32)
+        self._immigrants = Rows((width,), np.int32)
         self._stages: list[Words] = []
         self._last_seen: Any = None
 
     def watch(self, pool: Any, chosen: Ints | None = None) -> None:
-        """See the children: the `chosen` parents' copies, then after crossover and mutation."""
+        """See the children: the `chosen` parents' copies, after each variation, any immigrants."""
         if chosen is not None and self._panel.is_slow_to_read:
             reading = np.zeros((len(self._panel.names), (len(pool) + 63) >> 6), np.uint64)
             counting.gather(self._parents, chosen[: len(pool)], reading)
@@ -93,7 +107,9 @@ class SchemaTracker:
         else:
             reading = self._read(population.genomes)
         if self._stages:
-            selected, crossed, mutated = self._stages
+            selected, crossed, mutated, *immigrants = self._stages
+            if immigrants:
+                counting.count_into(immigrants[0], self._immigrants.add())
             counting.account(selected, crossed, mutated, reading, self._ledger.add())
             self._stages, self._last_seen = [], None
 
@@ -102,13 +118,14 @@ class SchemaTracker:
         self._predict(population, reading, chances, record)
         if self._replay:
             measured = self._replays.add()
-            if np.isnan(record[counting.BOTH]).any():
+            if self._lacks_a_law or np.isnan(record[counting.BOTH]).any():
                 shares = self._replay.measure(population, self._read, measured)
                 chances = shares if chances is None else chances
         if chances is None:
             chances = np.full(len(population), np.nan)
-        elites = fittest(population.score, self._elites) if self._elites else NO_ELITES
-        counting.describe(reading, population.fitness, chances, elites, record)
+        counting.describe(
+            reading, population.fitness, chances, self._brood.survivors(population), record
+        )
 
     def tables(self) -> dict[str, Table]:
         ledger = {name: self._ledger.field(row) for row, name in enumerate(counting.LEDGER_COLUMNS)}
@@ -121,6 +138,9 @@ class SchemaTracker:
             ledger[f"{stage}_gained"] - ledger[f"{stage}_lost"]
             for stage in ("crossover", "mutation")
         )
+        immigrants = self._immigrants.stacked().ravel()
+        bred_count[: len(immigrants)] += immigrants
+        finite = {"finite": self._records.field(counting.FINITE)} if self._for_pooling else {}
         occurrences = self._records.field(counting.OCCURRENCES)
         repeats = (
             {} if np.isnan(occurrences).all() else {"occurrences": occurrences.astype(np.int64)}
@@ -134,6 +154,7 @@ class SchemaTracker:
                 "count": count.astype(np.int64),
                 "mean_fitness": self._records.field(counting.MEAN_FITNESS),
                 **repeats,
+                **finite,
                 "next_count": next_count,
                 "bred_count": bred_count,
                 **self._predictions(count),
@@ -150,13 +171,15 @@ class SchemaTracker:
 
     def _predictions(self, count: Floats) -> Table:
         field = self._records.field
-        bred = self._size - self._elites
+        bred, immigrants = self._brood.children, self._brood.immigrants
         elites, child = field(counting.ELITES), field(counting.CHILD)
         selected, uncrossed = bred * field(counting.MASS), bred * field(counting.UNCROSSED)
+        newcomer = np.resize(self._newcomer, len(count)) if immigrants else 0.0
         # Siblings are correlated; an odd last child has none.
         pair_variance = 2 * (child + field(counting.BOTH) - 2 * child**2)
         variance = np.maximum(bred // 2 * pair_variance + bred % 2 * child * (1 - child), 0)
-        mean = bred * child
+        variance += immigrants * newcomer * (1 - newcomer)
+        mean = bred * child + immigrants * newcomer
         source = np.isnan(variance).astype(np.int8) + np.isnan(mean)
         replays = np.zeros(len(count), np.int32)
         if self._replay:
@@ -172,14 +195,16 @@ class SchemaTracker:
             "holland": elites + selected * field(counting.SURVIVAL) + 0.0,  # never -0.0
             "exact": elites + mean,
             "variance": variance,
-            "selection_effect": selected - bred / self._size * count,
+            "selection_effect": selected - bred / self._brood.population * count,
             "crossover_effect": bred * child - uncrossed,
             "mutation_effect": uncrossed - selected,
             "source": Labels(source, SOURCES),
             "replays": replays,
+            "brood": np.full(len(count), self._brood.size, np.int32),
         }
 
 
 def empty_tables() -> dict[str, Table]:
     """The tables of a run that tracks nothing: all the columns, and no rows."""
-    return SchemaTracker(BitPanel([], BitSpace(1)), lambda *_: None, None, None, 1, 0).tables()
+    brood = Brood(1, 1, 0, 0, lambda _: NOBODY)
+    return SchemaTracker(BitPanel([], BitSpace(1)), NoTheory(), None, None, brood).tables()

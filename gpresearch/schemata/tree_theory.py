@@ -7,9 +7,11 @@ import numpy as np
 from gpresearch.core.arrays import Array, Floats, Ints, Words
 from gpresearch.core.jit import integer, lean_kernel
 from gpresearch.core.population import Population
+from gpresearch.core.schedules import Rate, rate_at
 from gpresearch.schemata import counting
-from gpresearch.schemata.tracker import NO_ELITES, Predict
+from gpresearch.schemata.tracker import Predict
 from gpresearch.schemata.tree_panel import TreePanel, is_instance
+from gpresearch.selection.ranked import NOBODY
 from gpresearch.trees import Trees
 from gpresearch.trees.crossover import (
     ANY,
@@ -33,16 +35,16 @@ class TreeLaws:
     """How trees are varied. `None` stands for an operator that declares no law."""
 
     crossover: TreeCrossover | None
-    crossover_rate: float
+    crossover_rate: Rate
     mutation: TreeMutation | None
-    mutation_rate: float
+    mutation_rate: Rate
     universal: bool
     sums: bool
     """Whether exact sums, which are costly, are wanted."""
 
 
 class TreeTheory:
-    complete = False
+    complete, newcomer = False, np.nan
 
     def __init__(self, panel: TreePanel, laws: TreeLaws) -> None:
         self._panel, self._laws = panel, laws
@@ -55,7 +57,7 @@ class TreeTheory:
         typed, one_point = panel.grammar.is_typed, self._method == COMMON_REGION
         if one_point and not (typed or laws.universal or np.isnan(self._spared).all()):
             self._shapes = TreePanel([each.shape for each in panel.schemata], panel.grammar)
-        self._crosses = laws.crossover_rate > 0 and self._method != NONE
+        self._crosses = bool(laws.crossover_rate) and self._method != NONE
         by_points = self._method in (SUBTREE, BELOW_ROOT) and not typed
         self._has_formula = (
             laws.sums
@@ -64,11 +66,12 @@ class TreeTheory:
         )
 
     def _spares(self, order: int) -> float:
+        """The chance that a mutated instance is still one."""
         laws = self._laws
         spared = laws.mutation.spares(order) if laws.mutation else None
         if not laws.mutation_rate:
             return 1.0
-        return np.nan if spared is None else 1 - laws.mutation_rate * (1 - spared)
+        return np.nan if spared is None else spared
 
     def predictor(self) -> Predict:
         return self._predict
@@ -79,11 +82,13 @@ class TreeTheory:
         out[counting.OCCURRENCES] = reading[out.shape[1] :, 0]
         if chances is None or not (self._shapes or self._has_formula):
             return
-        rate, mass = self._laws.crossover_rate, self._mass(reading, population, chances)
+        rate = rate_at(self._laws.crossover_rate, population.generation)
+        mass = self._mass(reading, population, chances)
         if self._shapes:
             same_shape = self._mass(self._shapes.reader()(population.genomes), population, chances)
             disruption = 1 - same_shape + self._fragility * (same_shape - mass)
-            out[counting.SURVIVAL] = self._spared * (1 - rate * disruption)
+            mutating = rate_at(self._laws.mutation_rate, population.generation)
+            out[counting.SURVIVAL] = (1 - mutating * (1 - self._spared)) * (1 - rate * disruption)
         if self._has_formula:
             crossed = self._sum(population.genomes, chances) if self._crosses else (mass, mass**2)
             if crossed is not None:
@@ -93,7 +98,7 @@ class TreeTheory:
 
     def _mass(self, reading: Words, population: Population, chances: Floats) -> Floats:
         record = np.empty((counting.FIELDS, len(self._panel.names)))
-        counting.describe(reading, population.fitness, chances, NO_ELITES, record)
+        counting.describe(reading, population.fitness, chances, NOBODY, record)
         mass: Floats = record[counting.MASS]
         return mass
 

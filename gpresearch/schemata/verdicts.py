@@ -65,7 +65,7 @@ def _row(evidence: Evidence | None, hypothesis: str) -> dict[str, Any]:
         transitions = int(evidence.runs[f"{hypothesis}_transitions"].sum())
         if hypothesis == "exact" and evidence.runs["impossible"].any():
             finding = Finding(0.0, "a count that the laws rule out", np.inf)
-        elif transitions >= MIN_TRANSITIONS:
+        elif transitions * evidence.runs["worth"].mean() >= MIN_TRANSITIONS:
             finding = _test_bound(evidence) if hypothesis == "holland" else _test_exact(evidence)
     return {
         "source": "replay" if replayed else "law",

@@ -4,7 +4,7 @@ from gpresearch.selection.base import SELECTIONS, Selection
 from gpresearch.selection.lexicase import EpsilonLexicase, Lexicase
 from gpresearch.selection.pareto import NSGA2
 from gpresearch.selection.proportional import Boltzmann, Roulette, SigmaScaling, UniversalSampling
-from gpresearch.selection.ranked import LinearRank, Tournament, Truncation
+from gpresearch.selection.ranked import LinearRank, RandomPairs, Tournament, Truncation
 
 __all__ = [
     "NSGA2",
@@ -13,6 +13,7 @@ __all__ = [
     "EpsilonLexicase",
     "Lexicase",
     "LinearRank",
+    "RandomPairs",
     "Roulette",
     "Selection",
     "SigmaScaling",

@@ -10,9 +10,11 @@ from gpresearch.core.arrays import Floats, Ints
 from gpresearch.core.errors import SettingsError
 from gpresearch.core.jit import inline, kernel, lean_kernel
 from gpresearch.core.population import Population
-from gpresearch.core.rng import Rng, reserve, uniform_at
+from gpresearch.core.rng import Rng, reserve, shuffle, uniform_at
 from gpresearch.core.settings import Count, Number
 from gpresearch.selection.base import SELECTIONS, Selection, WheelSelection
+
+NOBODY = np.empty(0, np.int64)
 
 
 @SELECTIONS.register
@@ -33,6 +35,28 @@ class Tournament(Selection):
         winners, rivals = np.empty(count, np.int64), np.empty(count, np.int64)
         _hold_tournaments(rng, population.score, self.size, winners, rivals)
         return winners
+
+
+@SELECTIONS.register
+class RandomPairs(Selection):
+    """Everyone breeds equally often, with a random mate, whatever its fitness."""
+
+    name = "random_pairs"
+
+    @property
+    def universal(self) -> bool:
+        return True
+
+    def chances(self, population: Population) -> Floats:
+        return np.full(len(population), 1 / len(population))
+
+    def __call__(self, rng: Rng, population: Population, count: int) -> Ints:
+        if not 0 <= len(population) - count <= 1:
+            return super().__call__(rng, population, count)
+        # The wheel's sums are rounded, and crowding needs each parent exactly once.
+        order = np.arange(len(population))
+        shuffle(rng, order)
+        return order[:count]
 
 
 @SELECTIONS.register
@@ -133,6 +157,16 @@ def _hold_tournaments(
 def fittest(score: Floats, count: int) -> Ints:
     """The indices of the `count` best, in population order; among equals, the earliest."""
     return _at_least(score, np.partition(score, -count)[-count], count)
+
+
+def fittest_in_their_slots(score: Floats, count: int) -> Ints:
+    """The same, but any of the first `count` stays in its slot, as the ledger compares slots."""
+    best = fittest(score, count)
+    staying = best.searchsorted(count)
+    slots, vacant = np.arange(count), np.ones(count, np.bool_)
+    vacant[best[:staying]] = False
+    slots[vacant] = best[staying:]
+    return slots
 
 
 @kernel

@@ -10,12 +10,15 @@ from gpresearch import bits, trees
 from gpresearch.algebra.seeders import SEEDERS
 from gpresearch.core.errors import UserError
 from gpresearch.core.registry import Part
+from gpresearch.core.schedules import SCHEDULES
 from gpresearch.core.settings import Settings
-from gpresearch.engine.settings import TABLES
+from gpresearch.engine.climbing import BASELINES, LOCAL_SEARCHES
+from gpresearch.engine.settings import SHORTHANDS, TABLES, as_written
 from gpresearch.engine.stock import STOCK, Stock
 from gpresearch.problems import PROBLEMS
 from gpresearch.problems.formulas import BENCHMARKS
 from gpresearch.selection import SELECTIONS
+from gpresearch.selection.replacement import REPLACEMENTS
 from gpresearch.study.document import as_text, bundled_studies, find_study, read_document
 
 _WIDTH = 100
@@ -29,8 +32,13 @@ def catalogue() -> str:
         ),
         "Problems": _parts(PROBLEMS),
         "Selection": _parts(SELECTIONS),
-        "Crossover of bit strings": _parts(bits.CROSSOVERS),
-        "Mutation of bit strings": _parts(bits.MUTATIONS),
+        "Crossover of strings": _parts(bits.CROSSOVERS),
+        "Mutation of strings": _parts(bits.MUTATIONS),
+        "Schedules, for any rate": _parts(SCHEDULES),
+        "Replacement": _parts(REPLACEMENTS),
+        "Local search": _parts(LOCAL_SEARCHES),
+        "Baselines": _parts(BASELINES),
+        **{f"Keys of {name}": _keys(model, 2) for name, model in SHORTHANDS.items()},
         "Crossover of trees": _parts(trees.CROSSOVERS),
         "Mutation of trees": _parts(trees.MUTATIONS),
         "Initialization of trees": _parts(trees.INITIALIZATIONS),
@@ -66,7 +74,7 @@ def _keys(model: type[Settings], indent: int) -> Iterator[str]:
     model.model_rebuild()
     for key, field in model.model_fields.items():
         default = None if field.is_required() else field.get_default(call_default_factory=True)
-        shown = key if default is None else f"{key} = {as_text(default)}"
+        shown = key if default is None else f"{key} = {as_text(as_written(default))}"
         note = (field.description or "") + (" Required." if field.is_required() else "")
         yield _entry(shown, note, indent)
 

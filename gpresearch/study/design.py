@@ -15,7 +15,7 @@ from gpresearch.core.settings import Number, Settings, at_key
 from gpresearch.core.usercode import hashes_of, with_paths
 from gpresearch.core.userfiles import file_hash
 from gpresearch.engine.plan import Plan
-from gpresearch.engine.settings import TABLES, Seed
+from gpresearch.engine.settings import SHORTHANDS, TABLES, Seed
 from gpresearch.problems import PROBLEMS
 from gpresearch.study.document import (
     as_text,
@@ -108,7 +108,9 @@ class Study:
 
     def context(self, config: Config) -> str:
         """What goes into a run's id besides its plan and seed."""
-        return "/".join([config.variant, *sorted(self.extra_files.values())])
+        # A baseline passes over most keys, so its cells in a sweep may have one plan.
+        name = config.label if config.plan.algorithm.baseline else config.variant
+        return "/".join([name, *sorted(self.extra_files.values())])
 
     def run_ids(self, config: Config) -> list[str]:
         return [config.plan.run_id(seed, self.context(config)) for seed in self.seeds]
@@ -212,6 +214,11 @@ def _changed(spec: dict[str, Any], change: dict[str, Any], mixes_merge: bool = F
         and set(mutation) <= {each.name for each in MUTATIONS}
     ):
         algorithm.pop("mutation", None)
+    for key, model in SHORTHANDS.items():
+        if type(algorithm.get(key)) in (int, float):
+            algorithm[key] = {model.positional[0]: algorithm[key]}
+        if type(value := change.get("algorithm", {}).get(key)) in (int, float):
+            change = overridden(change, nested(f"algorithm.{key}", {model.positional[0]: value}))
     if isinstance(change.get("algorithm", {}).get("selection"), dict):
         algorithm.setdefault("selection", "tournament")
     changed = overridden(spec | {"algorithm": algorithm}, change | {"problem": None})

@@ -26,6 +26,13 @@ class StoredConfig(BaseModel):
     """`bits` or `trees`."""
     minimize: bool
     optimum: float | None
+    family: str
+    """The name under which its problem is drawn with others."""
+    costs: tuple[int, int]
+    """The evaluations in the first generation, and in each later one."""
+    has_islands: bool
+    measures: list[str]
+    """The problem's own columns of `generations`."""
     without_law: list[str]
     """The roles of the operators that declare no law."""
     runs: list[str]
@@ -34,7 +41,8 @@ class StoredConfig(BaseModel):
     @property
     def tables(self) -> tuple[str, ...]:
         own = ("sizes", "depths") if self.genome == "trees" else ("alleles",)
-        return ("generations", "schemata", "ledger", *own)
+        by_island = ("islands", "island_schemata") if self.has_islands else ()
+        return ("generations", "schemata", "ledger", *own, *by_island)
 
 
 class Manifest(BaseModel):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +87,16 @@ class Results:
         return self._whole("ledger")
 
     @cached_property
+    def islands(self) -> pd.DataFrame:
+        """The rows of `generations` for each island, where there are any."""
+        return self._whole("islands")
+
+    @cached_property
+    def island_schemata(self) -> pd.DataFrame:
+        """The same for `schemata`."""
+        return self._whole("island_schemata")
+
+    @cached_property
     def alleles(self) -> pd.DataFrame:
         """The frequency of ones by run, generation and locus."""
         return self._whole("alleles")
@@ -104,7 +115,12 @@ class Results:
     def verdicts(self) -> pd.DataFrame:
         """Each configuration's test against Holland's bound, and against the exact expectation."""
         found: dict[str, Any] = {config.label: None for config in self.manifest.configs}
-        for label, rows in self.chunks("schemata", evidence.COLUMNS):
+        # Each island breeds, and is replayed, on its own, so its own rows are what is tested.
+        whole = {config.label for config in self.manifest.configs if not config.has_islands}
+        for label, rows in chain(
+            self.chunks("schemata", evidence.COLUMNS, whole),
+            self.chunks("island_schemata", evidence.COLUMNS),
+        ):
             more = evidence.evidence_of(rows)
             found[label] = more if found[label] is None else found[label] + more
         return verdict_table(found, self.manifest.level)
@@ -140,6 +156,10 @@ class Results:
                 current, rows = label, rows + len(piece)
         if rows:
             yield current, _frame(held)
+
+    def first_run(self, table: str, columns: Sequence[str], label: str) -> pd.DataFrame:
+        """The rows of a configuration's first finished run."""
+        return _frame([next(self._pieces(table, columns, [label]))[1]])
 
     def _whole(self, table: str) -> pd.DataFrame:
         pieces = [piece for _, piece in self._pieces(table, None)]

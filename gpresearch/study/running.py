@@ -2,25 +2,28 @@
 
 import json
 import warnings
+from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, suppress
 from functools import lru_cache
+from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import joblib
 
-from gpresearch.core.errors import SettingsError, UserCodeError, UserError
+from gpresearch.core.errors import UserCodeError, UserError
+from gpresearch.core.jit import clock
 from gpresearch.core.tables import Table
-from gpresearch.engine.execute import execute
+from gpresearch.engine.execute import cores, execute
 from gpresearch.engine.plan import Plan
 from gpresearch.study import store
 from gpresearch.study.design import Config, Study
 from gpresearch.study.results import Results
 
-# Below this many evaluations of compiled code, starting workers costs more than it saves.
-_WORTH_WORKERS = 30_000_000
+# With less work than this, starting workers costs more than it saves.
+_SECONDS_WORTH_WORKERS = 5
 
 Progress = Callable[[int, int], None]
 
@@ -39,8 +42,7 @@ def run_study(
     study: Study, folder: Path, jobs: int | None = None, progress: Progress | None = None
 ) -> Results:
     """Do the runs that the folder lacks. `progress` hears how many are finished, of how many."""
-    if jobs is not None and jobs < 1 and jobs != -1:
-        raise SettingsError(f"should be at least 1, or -1 for all cores, got {jobs}.", "--jobs")
+    cores(-1 if jobs is None else jobs, "--jobs")
     finished = store.prepare(folder, study)
     pending = [
         Job(config, seed, run_id)
@@ -54,7 +56,7 @@ def run_study(
     writer = store.PartWriter(folder)
     by_id = {job.run_id: job for job in pending}
     try:
-        with closing(_outcomes(study, pending, _worker_count(jobs, pending))) as outcomes:
+        with closing(_outcomes(study, pending, jobs)) as outcomes:
             for run_id, outcome in outcomes:
                 if isinstance(outcome, UserError):
                     label = by_id[run_id].config.label
@@ -74,25 +76,32 @@ def run_study(
     return Results(folder)
 
 
-def _worker_count(jobs: int | None, pending: list[Job]) -> int:
-    if jobs is None and sum(_rough_cost(job.config.plan) for job in pending) < _WORTH_WORKERS:
-        return 1
-    return min(int(joblib.effective_n_jobs(jobs or -1)), len(pending))
-
-
-def _rough_cost(plan: Plan) -> int:
-    generations = plan.stop.generations or 1000
-    per_individual = 50 if plan.runs_user_code or plan.kind.name == "trees" else 1
+def _rough_seconds(plan: Plan) -> float:
+    """A lower guess: nothing says how long a fitness function takes."""
+    generations = plan.stop.last_generation(plan.costs) or 1000
+    is_slow = plan.runs_user_code or plan.problem.is_costly or plan.kind.has_sizes
     schemata = len(plan.panel.names) if plan.panel else 0
-    return plan.algorithm.population * generations * (per_individual + schemata // 25)
+    return generations * (3e-5 + plan.costs.each * (2e-6 if is_slow else 3e-8 + schemata * 2e-9))
 
 
-def _outcomes(study: Study, pending: list[Job], workers: int) -> Generator[Outcome, None, None]:
-    """One for each job, as soon as it is done: a slow run must not hold back finished ones."""
-    if workers <= 1:
-        for job in pending:
-            yield _attempt(job.config.plan, job.seed, job.run_id)
-        return
+def _outcomes(study: Study, pending: list[Job], jobs: int | None) -> Generator[Outcome, None, None]:
+    """One for each job, as soon as it is done: a slow run must not hold back finished ones.
+
+    Unless told otherwise, runs are done here until the rest prove to be worth workers.
+    """
+    workers, waiting, began = cores(jobs or -1), deque(pending), clock()
+    ahead = inf if jobs else sum(_rough_seconds(job.config.plan) for job in pending)
+    while waiting and (workers == 1 or len(waiting) == 1 or ahead < _SECONDS_WORTH_WORKERS):
+        job = waiting.popleft()
+        for_islands = workers if len(pending) == 1 and ahead >= _SECONDS_WORTH_WORKERS else 1
+        yield _attempt(job.config.plan, job.seed, job.run_id, for_islands)
+        if (spent := clock() - began) > 1:
+            ahead = max(ahead, spent / (len(pending) - len(waiting)) * len(waiting))
+    if waiting:
+        yield from _on_workers(study, list(waiting), min(workers, len(waiting)))
+
+
+def _on_workers(study: Study, pending: list[Job], workers: int) -> Generator[Outcome, None, None]:
     _compile_for(pending)
     shared = {
         config.label: (json.dumps(config.plan.spec()), study.context(config), config.plan.run_id(0))
@@ -109,15 +118,16 @@ def _outcomes(study: Study, pending: list[Job], workers: int) -> Generator[Outco
 def _compile_for(pending: list[Job]) -> None:
     """Fill the kernel cache with one tiny generation, or every worker would compile it all."""
     spec = pending[0].config.plan.spec()
-    spec["algorithm"] |= {"population": 4, "elites": min(spec["algorithm"]["elites"], 1)}
+    tiny = {"population": 4, "elites": 0, "immigrants": 0, "islands": None, "polish": None}
+    spec["algorithm"] |= tiny | {"replacement": None, "local_search": None}
     with suppress(UserError):  # it will come up again in a real run, with that run's name
         execute(Plan.from_spec(spec | {"stop": {"generations": 1}}), 0, "")
 
 
-def _attempt(plan: Plan, seed: int, run_id: str) -> Outcome:
+def _attempt(plan: Plan, seed: int, run_id: str, jobs: int = 1) -> Outcome:
     """A failure is returned, not raised, so that the runs sent along with it are not lost."""
     try:
-        run = execute(plan, seed, run_id)
+        run = execute(plan, seed, run_id, jobs=jobs)
         summary_and_tables = run.summary(), run.tables
     except UserError as error:
         return run_id, error

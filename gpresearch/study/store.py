@@ -86,6 +86,10 @@ def _manifest(study: Study, copies: dict[Path, str]) -> layout.Manifest:
                 genome=config.plan.kind.name,
                 minimize=config.plan.problem.minimizes,
                 optimum=config.plan.problem.optimum,
+                family=config.plan.problem.family or config.plan.problem.spec()["name"],
+                costs=config.plan.costs,
+                has_islands=config.plan.has_islands,
+                measures=config.plan.measures,
                 without_law=[each.role for each in config.plan.choices if not each.law],
                 runs=study.run_ids(config),
             )

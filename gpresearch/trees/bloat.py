@@ -1,7 +1,6 @@
 """Bloat control. A control may bend selection, spare evaluations, or decide who survives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -14,7 +13,8 @@ from gpresearch.core.rng import Rng, uniforms
 from gpresearch.core.settings import AnyCase, Count, Number, Probability
 from gpresearch.selection import Selection, Tournament
 from gpresearch.selection.pareto import pareto_standing
-from gpresearch.selection.ranked import fittest
+from gpresearch.selection.ranked import fittest_in_their_slots
+from gpresearch.selection.rescored import Rescored
 from gpresearch.trees import admission
 from gpresearch.trees.duels import AfterDuels, DuelsThenTournament
 
@@ -53,29 +53,10 @@ class _Rescoring(BloatControl):
         return population.score
 
     def selection(self, select: Select, law: Selection | None) -> tuple[Select, Any]:
-        return _Rescored(self, select), law and _Rescored(self, law)
+        def scores(population: Population) -> Floats:
+            return self.scores(population, population.genomes.sizes)
 
-
-@dataclass(frozen=True)
-class _Rescored:
-    """A selection that sees adjusted scores. Elites and the best keep to the true ones."""
-
-    control: _Rescoring
-    inner: Any
-
-    def _seen(self, population: Population) -> Population:
-        scores = self.control.scores(population, population.genomes.sizes)
-        return Population(population.genomes, population.fitness, scores)
-
-    @property
-    def universal(self) -> bool:
-        return bool(self.inner.universal)
-
-    def chances(self, population: Population) -> Any:
-        return self.inner.chances(self._seen(population))
-
-    def __call__(self, rng: Rng, population: Population, count: int) -> Any:
-        return self.inner(rng, self._seen(population), count)
+        return Rescored(scores, select), law and Rescored(scores, law)
 
 
 @BLOAT_CONTROLS.register
@@ -136,12 +117,9 @@ class Pareto(_Rescoring):
 
 
 def _pareto_survivors(rng: Rng, lineage: Lineage, children: Population) -> Population:
-    everyone, count = children.joined(lineage.parents), len(children)
-    best = fittest(pareto_standing(everyone, everyone.genomes.sizes), count)
-    # Surviving children keep their slots, as the ledger compares slot by slot.
-    slots = np.arange(count)
-    slots[~np.isin(slots, best)] = best[best >= count]
-    return everyone.take(slots)
+    everyone = children.joined(lineage.parents)
+    standing = pareto_standing(everyone, everyone.genomes.sizes)
+    return everyone.take(fittest_in_their_slots(standing, len(children)))
 
 
 @BLOAT_CONTROLS.register

@@ -1,0 +1,111 @@
+"""One population in the loop, with its probes attached: a whole run, or one island."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from gpresearch.core.jit import clock
+from gpresearch.core.population import Population, once_a_generation
+from gpresearch.core.rng import stream
+from gpresearch.core.tables import Table
+from gpresearch.engine import loop
+from gpresearch.engine.assembly import toolbox_of
+from gpresearch.engine.plan import Plan
+from gpresearch.engine.probes import Champions, History, Measures
+from gpresearch.engine.state import Budget, State
+from gpresearch.engine.trace import Trace
+from gpresearch.schemata.fragments import RollingTracker
+from gpresearch.schemata.replay import Replay
+from gpresearch.schemata.tracker import Panel, SchemaTracker, empty_tables
+
+
+class Ending(NamedTuple):
+    """What is left of a population."""
+
+    population: Population
+    champions: Population
+    tables: dict[str, Table]
+
+
+class Deme:
+    """`panel` replaces the plan's. An island has random streams of its own."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        seed: int,
+        trace: bool = False,
+        island: int | None = None,
+        panel: Any = None,
+    ) -> None:
+        problem, suffix = plan.problem, "" if island is None else f" {island}"
+        self._plan, self._on_island = plan, island is not None
+        self._replay_rng, budget = (
+            stream(seed, "replay" + suffix),
+            Budget(stream(seed, "fitness" + suffix)),
+        )
+        self.state = State(stream(seed, "breeding" + suffix), budget, clock(), problem.is_relative)
+        self.state.learner = problem.learner(plan.kind.space)
+        self.toolbox = toolbox_of(plan, learner=self.state.learner)
+        self._chances = plan.selection_law and once_a_generation(plan.selection_law.chances)
+        self._history, self._measures = History(), Measures(problem.measures)
+        self._champions = Champions(plan.algorithm.champions)
+        self._profile = plan.kind.profile(plan.tracking, self._chances, plan.brood, self._on_island)
+        self._tracker: Any = None
+        if (panel := plan.panel if panel is None else panel) is not None:
+            self._tracker = (
+                self._tracker_for(panel) if panel.names else RollingTracker(self._tracker_for)
+            )
+        self._trace = Trace(self.toolbox, plan) if trace else None
+        measures = self._measures if plan.measures else None
+        probes = (
+            self._history,
+            self._champions,
+            self._profile,
+            measures,
+            self._tracker,
+            self._trace,
+        )
+        self._observers = [probe.observe for probe in probes if probe]
+        self._watch = self._tracker.watch if self._tracker else loop.look_away
+
+    def _tracker_for(self, panel: Panel) -> SchemaTracker:
+        plan, replay = self._plan, None
+        theory = plan.theory if panel is plan.panel else plan.theory_for(panel)
+        if plan.replays and not (self._chances and theory.complete):
+            replay = Replay(
+                toolbox_of(plan, by_law=True).breed,
+                plan.brood.children,
+                plan.replays,
+                self._replay_rng,
+            )
+        return SchemaTracker(panel, theory, self._chances, replay, plan.brood, self._on_island)
+
+    def start(self, genomes: Any) -> None:
+        self.state.advance(self.toolbox.evaluate(self.state.budget, genomes))
+
+    def run_until(self, stop: Callable[[State], str | None]) -> str:
+        """Observe and advance until `stop` gives a reason, and return the reason."""
+        state, toolbox, watch = self.state, self.toolbox, self._watch
+        while True:
+            for observe in self._observers:
+                observe(state)
+            if reason := stop(state):
+                return reason
+            loop.advance(state, toolbox, watch)
+
+    def run_for(self, generations: int) -> None:
+        """The last generation is left unobserved, as migrants may still arrive."""
+        last = self.state.generation + generations - 1
+        self.run_until(lambda state: "migration" if state.generation >= last else None)
+        loop.advance(self.state, self.toolbox, self._watch)
+
+    def ending(self) -> Ending:
+        tables = self._profile.tables() | (
+            self._tracker.tables() if self._tracker else empty_tables()
+        )
+        tables["generations"] = (
+            self._history.table() | tables["generations"] | self._measures.table()
+        )
+        if self._trace:
+            tables["trace"] = self._trace.table()
+        return Ending(self.state.population, self._champions.population, tables)

@@ -1,0 +1,85 @@
+"""What the runs ended with: a figure, and the same in words."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+
+from gpresearch.report import style
+from gpresearch.report.groups import Group
+
+MAX_ROWS = 40
+
+SCORES = {
+    "best_fitness": "best fitness",
+    "polished_fitness": "polished",
+    "test_fitness": "on unseen cases",
+    "ensemble_test_fitness": "ensemble, on unseen cases",
+}
+
+
+def scores_in(runs: pd.DataFrame) -> list[str]:
+    return [column for column in SCORES if column in runs and runs[column].notna().any()]
+
+
+def draw_runs(axes: list[Axes], group: Group, runs: pd.DataFrame, columns: list[str]) -> None:
+    """A row of dots for each configuration, in a panel for each column."""
+    # Spread out evenly and not at random, so that the figure is the same each time.
+    rank = runs.groupby("config").cumcount() / runs.groupby("config")["run"].transform("size")
+    row = runs["config"].map(group.labels.index).astype(float) + 0.5 * (rank - rank.mean())
+    for ax, column in zip(axes, columns, strict=True):
+        look = {"palette": group.colours, "legend": False, "s": 14, "linewidth": 0}
+        sns.scatterplot(runs.assign(row=row), x=column, y="row", hue="config", ax=ax, **look)
+        ax.grid(axis="y", color="0.92")
+        ax.set(ylabel="")
+    names = [style.wrapped(group.short(label), 36, lines=2) for label in group.labels]
+    axes[0].set_yticks(np.arange(len(names)), names)
+    axes[0].set_ylim(len(names) - 0.5, -0.5)
+
+
+def outcomes(group: Group) -> style.Plate | None:
+    columns = scores_in(group.runs)
+    if not columns or len(group.labels) > MAX_ROWS or len(group.labels) == len(columns) == 1:
+        return None
+    height = (0.6 + 0.24 * len(group.labels)) / (1.4 if len(columns) < 3 else 1)
+    figure, axes = style.panels(len(columns), height, sharey=True)
+    draw_runs(axes, group, group.runs, columns)
+    for ax, column in zip(axes, columns, strict=True):
+        medians = group.medians(column)
+        ax.plot(medians, np.arange(len(medians)), "|", color=style.OBSERVED, markersize=13, mew=1.4)
+        ax.set_xlabel(style.wrapped(SCORES[column], 22))
+        ax.locator_params(axis="x", nbins=4)
+        style.scale_fitness(ax, group.runs[column].to_numpy(), "x")
+    better = "Lower" if group.minimize else "Higher"
+    caption = f"A dot for each run, and a bar at the median. {better} is better."
+    return group.plate("outcomes", "What each run ended with", caption, figure)
+
+
+def about_outcomes(group: Group) -> str:
+    """A description: whether a difference is more than chance is not tested here."""
+    sentences = []
+    for column in scores_in(group.runs):
+        medians = (
+            group.medians(column).dropna().sort_values(ascending=group.minimize, kind="stable")
+        )
+        best, worst = medians.iloc[0], medians.iloc[-1]
+        if best != worst:
+            ends = (_named(group, medians.index[medians == end]) for end in (best, worst))
+            span = f"runs from {best:.4g} under {next(ends)} to {worst:.4g} under {next(ends)}"
+        else:
+            span = f"is {best:.4g}" + " in every configuration" * (len(medians) > 1)
+        sentences.append(f"The median {_WORDS[column]} {span}.")
+    return " ".join(sentences)
+
+
+_WORDS = {
+    "best_fitness": "best fitness",
+    "polished_fitness": "fitness after polishing",
+    "test_fitness": "score on unseen cases",
+    "ensemble_test_fitness": "score of an ensemble on them",
+}
+
+
+def _named(group: Group, labels: pd.Index) -> str:
+    others = len(labels) - 1
+    return f"'{group.short(labels[0])}'" + (f" and {others} more" if others else "")
