@@ -47,7 +47,9 @@ def test_no_part_raises_more_false_alarms_than_the_level():
 def test_a_part_that_breaks_its_law_is_caught(name, owner, method, fault, monkeypatch):
     first = BitSpace(24).random(stream(0, "test"), 60)
     monkeypatch.setattr(owner, method, fault)
-    assert verdict(VARIATIONS[f"strings-{name}"] | {"initial": first})["rejected"]["exact"]
+    assert verdict(VARIATIONS[f"strings-{name}"] | {"initial": first}, range(12))["rejected"][
+        "exact"
+    ]
 
 
 def test_steps_of_two_children_give_a_verdict_on_a_false_claim():

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property, reduce
 from typing import Any
 
+import numpy as np
 from deap.base import Toolbox
 
 from gpresearch.core.jit import clock
@@ -13,7 +14,7 @@ from gpresearch.core.rng import stream
 from gpresearch.engine.assembly import toolbox_of
 from gpresearch.engine.deme import Ending
 from gpresearch.engine.islands.crew import Crew
-from gpresearch.engine.islands.group import News
+from gpresearch.engine.islands.group import Arrivals, News
 from gpresearch.engine.islands.pooling import pooled
 from gpresearch.engine.plan import Plan
 from gpresearch.engine.state import Budget, State
@@ -30,7 +31,7 @@ class Archipelago:
         self._plan, self._islands, self._is_watched = plan, plan.algorithm.islands, is_watched
         self._seed, self._jobs, rng = seed, jobs, stream(seed, "migration")
         self.state = State(rng, Budget(rng), clock(), plan.problem.is_relative)
-        self._arrivals: dict[int, list[Population]] = {}
+        self._arrivals: Arrivals | None = None
 
     @cached_property
     def toolbox(self) -> Toolbox:
@@ -66,7 +67,7 @@ class Archipelago:
         return pooled(self._plan, self._endings)
 
     def _ask(self, method: str, *arguments: Any) -> list[Any]:
-        arrivals, self._arrivals = self._arrivals, {}
+        arrivals, self._arrivals = self._arrivals, None
         return self._crew.ask(method, arrivals, *arguments)
 
     def _sure_generations(self) -> int:
@@ -88,7 +89,8 @@ class Archipelago:
         best = max(news, key=lambda each: (each.best_score, -each.improved_at))
         state.consider(best.best_score, best.best_fitness, best.improved_at)
         if emigrants := [each.emigrants for each in news if each.emigrants]:
-            for island, sources in enumerate(self._islands.sources(state.rng)):
-                self._arrivals[island] = [emigrants[source] for source in sources]
+            sources, count = self._islands.sources(state.rng), self._islands.migrants
+            received = (count * sources[..., None] + np.arange(count)).reshape(len(news), -1)
+            self._arrivals = Arrivals(reduce(Population.joined, emigrants), received)
         if self._is_watched:
             state.settle(reduce(Population.joined, self._ask("populations")))

@@ -1,10 +1,10 @@
 """The islands that one process looks after."""
 
-from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gpresearch.core.arrays import Ints
 from gpresearch.core.population import Population
 from gpresearch.core.rng import shuffle
 from gpresearch.engine.deme import Deme, Ending
@@ -22,6 +22,13 @@ class News(NamedTuple):
     evaluations: int
     fitness_calls: int
     emigrants: Population | None
+
+
+class Arrivals(NamedTuple):
+    """All who migrate, and for each island those of them that it receives."""
+
+    migrants: Population
+    received: Ints
 
 
 class Group:
@@ -46,31 +53,32 @@ class Group:
         return self._news(False)
 
     def advance(
-        self, arrivals: dict[int, list[Population]], generations: int, migrates: bool
+        self, arrivals: Arrivals | None, generations: int, migrates: bool
     ) -> dict[int, News]:
         self._settle(arrivals)
         for deme in self._demes.values():
             deme.run_for(generations)
         return self._news(migrates)
 
-    def populations(self, arrivals: dict[int, list[Population]]) -> dict[int, Population]:
+    def populations(self, arrivals: Arrivals | None) -> dict[int, Population]:
         self._settle(arrivals)
         return {island: deme.state.population for island, deme in self._demes.items()}
 
-    def finish(self, arrivals: dict[int, list[Population]]) -> dict[int, Ending]:
+    def finish(self, arrivals: Arrivals | None) -> dict[int, Ending]:
         self._settle(arrivals)
         demes, self._demes = self._demes, {}
         for deme in demes.values():
             deme.run_until(lambda _: "finished")
         return {island: deme.ending() for island, deme in demes.items()}
 
-    def _settle(self, arrivals: dict[int, list[Population]]) -> None:
-        for island in arrivals.keys() & self._demes.keys():
-            state, migrants = self._demes[island].state, reduce(Population.joined, arrivals[island])
-            natives = state.population
+    def _settle(self, arrivals: Arrivals | None) -> None:
+        if arrivals is None:
+            return
+        for island, deme in self._demes.items():
+            natives, received = deme.state.population, arrivals.received[island]
             slots = np.arange(len(natives))
-            slots[fittest(-natives.score, len(migrants))] = len(natives) + np.arange(len(migrants))
-            state.settle(natives.joined(migrants).take(slots))
+            slots[fittest(-natives.score, len(received))] = len(natives) + received
+            deme.state.settle(natives.joined(arrivals.migrants).take(slots))
 
     def _news(self, migrates: bool) -> dict[int, News]:
         news = {}

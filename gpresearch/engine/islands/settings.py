@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from gpresearch.core.arrays import Ints
 from gpresearch.core.errors import SettingsError
 from gpresearch.core.rng import Rng, shuffle
 from gpresearch.core.settings import AnyCase, Count, Integer, Settings
@@ -39,11 +40,11 @@ class Islands(Settings):
             )
         return [each + (island < extra) for island in range(self.count)]
 
-    def sources(self, rng: Rng) -> list[list[int]]:
-        """For one migration, the islands from which each receives."""
+    def sources(self, rng: Rng) -> Ints:
+        """For one migration, a row for each island of those that it receives from."""
         islands = np.arange(self.count)
         if self.topology == "complete":
-            return [np.delete(islands, island).tolist() for island in islands]
+            return (islands[:, None] + islands[1:]) % self.count
         if self.topology == "random":
             shuffle(rng, islands)
-        return [[source] for source in np.roll(islands, 1)[islands.argsort()].tolist()]
+        return islands[islands.argsort() - 1, None]
