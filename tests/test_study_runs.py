@@ -319,3 +319,44 @@ def test_mistakes_on_the_command_line_exit_with_2(cli, arguments, message):
 def test_importing_the_package_waits_for_no_library():
     code = "import sys, gpresearch.cli; print({'numba', 'numpy', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+VARIED = """
+seeds = 2
+[problem]
+name = "trap"
+length = 12
+[algorithm]
+population = 30
+islands = 3
+elites = 1
+mutation_rate = { name = "linear", start = 0.1, end = 0.01 }
+[stop]
+evaluations = 600
+[sweep]
+"algorithm.crossover_rate" = [0.5, 0.9]
+[[variants]]
+name = "islands"
+algorithm.islands.interval = 2
+[[variants]]
+name = "learning"
+algorithm = { islands = false, local_search = { name = "baldwinian", steps = 2 }, sharing = 3 }
+[[variants]]
+name = "climber"
+algorithm.baseline = "(1+1)"
+"""
+
+
+def test_variations_are_stored_and_rerun_from_the_record(cli):
+    Path("s.toml").write_text(VARIED)
+    assert cli("run", "s.toml", "--out", "one", "--no-report")[0] == 0
+    assert cli("run", "one/study.toml", "--out", "two", "--no-report")[0] == 0
+    one, two = gr.load("one"), gr.load("two")
+    assert one.runs[["best", "evaluations"]].equals(two.runs[["best", "evaluations"]])
+    assert one.runs["evaluations"].between(600 - 87, 600).all()
+    islands = one.manifest.configs[0].settings["algorithm"]["islands"]
+    assert (islands["count"], islands["interval"]) == (3, 2)
+    assert set(one.islands["run"]) == set(one.runs.query("variant == 'islands'")["run"])
+    followed = one.schema("1111...").set_index(["run", "generation"])["count"]
+    stored = one.schemata.query("schema == '1111********'")
+    assert list(followed) == list(stored["count"])

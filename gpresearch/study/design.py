@@ -172,8 +172,12 @@ def _find_misplaced_keys(document: dict[str, Any]) -> None:
         raise SettingsError(f"this key belongs {homes[key]}.", key)
     for name in _SECTIONS:
         table = document.get(name)
-        for key in table if isinstance(table, dict) else ():
-            if key in homes and homes[key] != f"under [{name}]":
+        if not isinstance(table, dict):
+            continue
+        # A problem may have a `target` of its own.
+        own = PROBLEMS.keys_of(str(table.get("name"))) if name == "problem" else []
+        for key in table:
+            if key in homes and key not in own and homes[key] != f"under [{name}]":
                 raise SettingsError(f"this key belongs {homes[key]}.", f"{name}.{key}")
 
 
