@@ -19,9 +19,13 @@ def read_text(path: Path, limit: int) -> str:
     )
     # Its ranking can put the garbled "Î”t" above the valid UTF-8 "Δt".
     match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
-    if match is None:
+    if match is not None:
+        return str(match)
+    # It also rejects a few words with many accents.
+    text = path.read_bytes().decode("cp1252", errors="replace")
+    if "\ufffd" in text or not "".join(text.split()).isprintable():
         raise SettingsError("this is not a text file. Save it as UTF-8.")
-    return str(match)
+    return text
 
 
 def publish(path: Path, content: bytes) -> None:
