@@ -6,6 +6,7 @@ from gpresearch.problems.blocks import RoyalRoad, Trap
 from gpresearch.problems.boolean import Multiplexer, Parity
 from gpresearch.problems.custom import BitString, SymbolString
 from gpresearch.problems.examples import ExampleProblem
+from gpresearch.problems.networks import Kitano, Network, kitano_matrix
 from gpresearch.problems.nk import NK
 from gpresearch.problems.ones import LeadingOnes, OneMax
 from gpresearch.problems.programs import Flat, Program, TreeProblem
@@ -20,8 +21,10 @@ __all__ = [
     "BitString",
     "ExampleProblem",
     "Flat",
+    "Kitano",
     "LeadingOnes",
     "Multiplexer",
+    "Network",
     "OneMax",
     "Parity",
     "Problem",
@@ -33,4 +36,5 @@ __all__ = [
     "SymbolicRegression",
     "Trap",
     "TreeProblem",
+    "kitano_matrix",
 ]
