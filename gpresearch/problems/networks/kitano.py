@@ -24,6 +24,7 @@ class Kitano(NetworkProblem):
     learning_rate: Rate | None = None
     """By default 0.1, or less where the inputs are strongly correlated."""
     momentum: Momentum = 0.9
+    """The share of each change of the weights that carries over into the next."""
     productions: Annotated[Count, Field(le=10_000)] = 4
     """The groups of five symbols that follow the rule for S."""
     terminals: dict[str, Any] | None = None

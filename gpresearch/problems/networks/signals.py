@@ -134,7 +134,8 @@ class Quantity:
         self.names = [str(target.name)]
 
     def __call__(self, target: "pd.Series") -> Floats:
-        return target.to_numpy(np.float64)[:, None]
+        values: Floats = target.to_numpy(np.float64)
+        return values[:, None]
 
     def standardised(self, wanted: Floats) -> Floats:
         return self._scale.applied(wanted)

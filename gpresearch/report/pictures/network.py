@@ -174,6 +174,7 @@ def _matrix(ax: Axes, network: _Drawn, scale: Normalize) -> None:
                 else:
                     ticks[(start + end - 1) / 2 - first] = group
         axis.set_ticks(list(ticks), list(ticks.values()))
-    ax.set(xlabel="from", ylabel="to", anchor="C")
+    ax.set(xlabel="from", anchor="C")
+    ax.set_ylabel("to", loc="top")
     ax.tick_params(length=0, labelsize=6)
     ax.spines[:].set(visible=True, linewidth=0.5)
