@@ -1,5 +1,6 @@
 """Strings of bits, or of other symbols: packed populations and their operators."""
 
+from gpresearch.bits import codings
 from gpresearch.bits.crossover import (
     CROSSOVERS,
     BitCrossover,
@@ -33,4 +34,5 @@ __all__ = [
     "SwapFields",
     "TwoPoint",
     "Uniform",
+    "codings",
 ]

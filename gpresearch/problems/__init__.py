@@ -4,8 +4,19 @@ from gpresearch.problems.ant import Ant
 from gpresearch.problems.base import PROBLEMS, BitProblem, Problem, StringProblem
 from gpresearch.problems.blocks import RoyalRoad, Trap
 from gpresearch.problems.boolean import Multiplexer, Parity
+from gpresearch.problems.coded import Coded
+from gpresearch.problems.continuous import (
+    EqualPeaks,
+    Foxholes,
+    NoisyQuartic,
+    Rastrigin,
+    Rosenbrock,
+    Sphere,
+    Step,
+)
 from gpresearch.problems.custom import BitString, SymbolString
 from gpresearch.problems.examples import ExampleProblem
+from gpresearch.problems.folding import HPFolding
 from gpresearch.problems.nk import NK
 from gpresearch.problems.ones import LeadingOnes, OneMax
 from gpresearch.problems.programs import Flat, Program, TreeProblem
@@ -18,16 +29,25 @@ __all__ = [
     "Ant",
     "BitProblem",
     "BitString",
+    "Coded",
+    "EqualPeaks",
     "ExampleProblem",
     "Flat",
+    "Foxholes",
+    "HPFolding",
     "LeadingOnes",
     "Multiplexer",
+    "NoisyQuartic",
     "OneMax",
     "Parity",
     "Problem",
     "Program",
+    "Rastrigin",
     "Regression",
+    "Rosenbrock",
     "RoyalRoad",
+    "Sphere",
+    "Step",
     "StringProblem",
     "SymbolString",
     "SymbolicRegression",

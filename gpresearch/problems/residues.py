@@ -1,0 +1,86 @@
+"""Reading a chain of residues as people write it."""
+
+import re
+import unicodedata
+
+from gpresearch.core.errors import SettingsError, brief
+
+MIN_RESIDUES = 4
+MAX_RESIDUES = 2000
+AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
+
+_MAX_TEXT = 100_000
+_TOKEN = re.compile(r"(?P<symbol>.)(?:[_^]?(?:\{(?P<braced>[0-9]+)\}|(?P<times>[0-9]+)))?")
+_CLOSERS = {"(": ")", "[": "]"}
+
+
+def _tidy(text: str) -> str:
+    """Raised and lowered digits become plain ones, and a FASTA title goes."""
+    if len(text) > _MAX_TEXT:
+        raise _too_long()
+    titles = re.compile(r"^\s*?>.*", re.MULTILINE)
+    text, count = titles.subn("", text.replace("\r", "\n").lstrip("\ufeff"))
+    if count > 1:
+        raise SettingsError(f"has {count} FASTA records. Give one chain.")
+    return unicodedata.normalize("NFKC", text).upper()
+
+
+def _too_long() -> SettingsError:
+    return SettingsError(f"is longer than the limit of {MAX_RESIDUES:,} residues.")
+
+
+def _of_fair_length(chain: str) -> str:
+    if len(chain) > MAX_RESIDUES:
+        raise _too_long()
+    if len(chain) < MIN_RESIDUES:
+        raise SettingsError(f"needs {MIN_RESIDUES} residues to fold, but has {len(chain)}.")
+    return chain
+
+
+def read_hp(text: str) -> str:
+    """`(hp)2 PH2` as `HPHPPHH`."""
+    chain, outer = "", list[tuple[str, str]]()
+    # A space may part a count from its letter, but must not join two numbers into one.
+    spaced = re.sub(r"[\s,-]+", " ", _tidy(text))
+    for token in _TOKEN.finditer(re.sub(r"(?<![0-9]) | (?![0-9])", "", spaced)):
+        symbol, times = token["symbol"], token["braced"] or token["times"]
+        if symbol in _CLOSERS and times is None:
+            outer.append((chain, _CLOSERS[symbol]))
+            chain = ""
+            continue
+        if outer and symbol == outer[-1][1]:
+            part, chain = chain, outer.pop()[0]
+        elif symbol in "HP":
+            part = symbol
+        else:
+            hint = " For a protein, set amino_acids = true." if symbol in AMINO_ACIDS else ""
+            raise SettingsError(
+                f"cannot read {brief(token[0].strip())} in {brief(text)}. Write H and P, with "
+                f"counts and brackets if you like: (HP)2PH2.{hint}"
+            )
+        if times and times.startswith("0"):
+            raise SettingsError(f"a count should be 1 or more, got {brief(token[0])}.")
+        if len(times or "") > 6 or len(chain) + len(part) * int(times or 1) > MAX_RESIDUES:
+            raise _too_long()
+        chain += part * int(times or 1)
+    if outer:
+        raise SettingsError(f"{brief(text)} lacks a closing '{outer[-1][1]}'.")
+    return _of_fair_length(chain)
+
+
+def read_letters(text: str) -> str:
+    """One-letter codes of amino acids, without spaces, position numbers or a closing star."""
+    letters = re.sub(r"[\s,0-9]+", "", _tidy(text)).removesuffix("*")
+    for letter in letters:
+        if letter not in AMINO_ACIDS:
+            raise SettingsError(
+                f"{letter!r} is not one of the amino acids' one-letter codes, {AMINO_ACIDS}."
+            )
+    return letters
+
+
+def read_protein(text: str) -> str:
+    """The letters of a protein. Three-letter codes would pass for three times as many."""
+    if re.search(r"(?<![A-Za-z])([A-Z][a-z]{2}[\s,-]*){4}", re.sub(r">.*", "", text[:_MAX_TEXT])):
+        raise SettingsError("write amino acids by their one-letter codes: MKV for Met-Lys-Val.")
+    return _of_fair_length(read_letters(text))

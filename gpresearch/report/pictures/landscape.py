@@ -1,0 +1,60 @@
+"""A continuous function, with the best point on it."""
+
+import base64
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+
+from gpresearch.report import style
+
+HEADING = "The best point"
+
+_MARK: dict[str, Any] = {
+    "marker": "*",
+    "ms": 11,
+    "mfc": style.BOUND,
+    "mec": "white",
+    "mew": 0.8,
+    "clip_on": False,
+    "zorder": 3,
+}
+
+
+def draw(pictures: dict[str, Any]) -> tuple[Figure, str]:
+    figure, axes = style.panels(len(pictures), 2.1)
+    for ax, (title, picture) in zip(axes, pictures.items(), strict=True):
+        low, high = picture["heights"]
+        shades = np.frombuffer(base64.b64decode(picture["shades"]), np.uint8)
+        heights = low + (high - low) * (shades / 255) ** 2
+        (_draw_curve if picture["dimensions"] == 1 else _draw_map)(ax, picture, heights)
+        ax.set_title(f"{style.wrapped(title, 30)}\nf = {picture['value']:.4g}")
+    caption = "The star is the best point, and f the function's value there, free of any noise."
+    if any(picture["dimensions"] > 2 for picture in pictures.values()):
+        caption += " Coordinates after the first two are held at those of the best point."
+    return figure, caption
+
+
+def _draw_curve(ax: Axes, picture: dict[str, Any], heights: Any) -> None:
+    ax.plot(np.linspace(*picture["ends"], len(heights)), heights, color=style.EXACT)
+    ax.plot(picture["point"], [picture["value"]], **_MARK)
+    ax.set(xlabel="x", ylabel="f")
+
+
+def _draw_map(ax: Axes, picture: dict[str, Any], heights: Any) -> None:
+    side, (first, last) = math.isqrt(len(heights)), picture["ends"]
+    half = (last - first) / (side - 1) / 2  # samples are the middles of pixels
+    image = ax.imshow(
+        heights.reshape(side, side),
+        origin="lower",
+        extent=(first - half, last + half, first - half, last + half),
+        cmap="viridis",
+        norm=PowerNorm(0.5),
+        interpolation="bilinear",
+    )
+    ax.plot(*picture["point"], **_MARK)
+    ax.set(xlim=(first, last), ylim=(first, last), xlabel="x[0]", ylabel="x[1]")
+    ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.05, 1))).ax.locator_params(nbins=4)
