@@ -1,7 +1,7 @@
 """A fitness function of the user's own, over named values."""
 
 import inspect
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
 from typing import Annotated, Any, ClassVar
@@ -97,7 +97,7 @@ class Coded(OwnFitness, RecordProblem):
     def _fields(self) -> Iterable[tuple[str, Scalar]]:
         return self.fields.fields.items()
 
-    def _score(self, records: list[dict[str, Any]], show: Any) -> Floats:
+    def _score(self, records: list[dict[str, Any]], show: Callable[[int], str]) -> Floats:
         call = self.fitness.call
         by_keyword = UserFunction(lambda record: call(**record), self.fitness.reference)
         return score_each(by_keyword, records, show)
@@ -109,17 +109,14 @@ class Coded(OwnFitness, RecordProblem):
 
     def _picture_rows(self, values: dict[str, Any]) -> Iterator[dict[str, Any]]:
         for name, coding in self._fields:
-            if isinstance(coding, Real | Integer):
-                ends = [f"{end:g}" for end in (coding.low, coding.high)]
-            else:
-                ends = []
+            ends = (coding.low, coding.high) if isinstance(coding, Real | Integer) else ()
             for index, value in enumerate(coding.singles(values[name])):
                 yield {
                     "name": f"{name}[{index}]" if coding.repeat else name,
                     "text": f"{value:.4g}" if isinstance(coding, Real) else str(coding.text(value)),
                     "share": coding.level_of(value) / (coding.count - 1),
                     "levels": coding.count,
-                    "ends": ends,
+                    "ends": [str(end).removesuffix(".0") for end in ends],
                     "log": isinstance(coding, Real) and coding.scale == "log",
                 }
 

@@ -37,7 +37,7 @@ class Continuous(RecordProblem):
 
     positional: ClassVar[tuple[str, ...]] = ("dimensions",)
     ends: ClassVar[tuple[float, float]]
-    formula: ClassVar[Callable[[Floats, Floats], None]]
+    formula: ClassVar[Callable[..., None]]
     ideals: ClassVar[tuple[float, ...]] = ()
     """If the function has a like term for each coordinate: where that term may be at its best."""
 
@@ -52,7 +52,8 @@ class Continuous(RecordProblem):
 
     @cached_property
     def _x(self) -> Real:
-        return Real(*self.ends, bits=self.bits, code=self.code, repeat=self.dimensions)
+        low, high = self.ends
+        return Real(low=low, high=high, bits=self.bits, code=self.code, repeat=self.dimensions)
 
     @cached_property
     def coding(self) -> Record:
@@ -96,7 +97,8 @@ class Continuous(RecordProblem):
             return None
         points = self._x.at_levels(np.tile(np.arange(self._x.count), (2, 1)))
         lowest = np.inf
-        for points[0] in points[1]:
+        for across in points[1].tolist():
+            points[0] = across
             lowest = min(lowest, float(self._at(points).min()))
         return lowest
 
@@ -110,7 +112,8 @@ class Continuous(RecordProblem):
             return np.arange(self._x.count)
         places = np.clip(np.array(self.ideals) + offset, *self.ends)
         nearest = np.array([self._x.level_of(place) for place in places])
-        return np.clip(nearest[:, None] + np.arange(-8, 9), 0, self._x.count - 1).ravel()
+        around: Ints = np.add.outer(nearest, np.arange(-8, 9)).ravel()
+        return np.clip(around, 0, self._x.count - 1)
 
     def picture(self, genomes: BitStrings) -> dict[str, Any]:
         """The function along the first two axes through the point, in a byte for each sample."""

@@ -68,7 +68,7 @@ class HPFolding(StringProblem):
 
     @property
     def defaults(self) -> dict[str, Any]:
-        return {"population": 1000}
+        return {"population": 2000, "selection": {"name": "tournament", "size": 4}}
 
     def evaluate(self, genomes: BitStrings) -> Floats:
         return self._folded(genomes)[0]

@@ -11,6 +11,9 @@ AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 
 _MAX_TEXT = 100_000
 _TOKEN = re.compile(r"(?P<symbol>.)(?:[_^]?(?:\{(?P<braced>[0-9]+)\}|(?P<times>[0-9]+)))?")
+_THREE_LETTER_CODES = re.compile(
+    "(ALA|ARG|ASN|ASP|CYS|GLN|GLU|GLY|HIS|ILE|LEU|LYS|MET|PHE|PRO|SER|THR|TRP|TYR|VAL)+"
+)
 _CLOSERS = {"(": ")", "[": "]"}
 
 
@@ -18,7 +21,7 @@ def _tidy(text: str) -> str:
     """Raised and lowered digits become plain ones, and a FASTA title goes."""
     if len(text) > _MAX_TEXT:
         raise _too_long()
-    titles = re.compile(r"^\s*?>.*", re.MULTILINE)
+    titles = re.compile(r"^[ \t]*>.*", re.MULTILINE)
     text, count = titles.subn("", text.replace("\r", "\n").lstrip("\ufeff"))
     if count > 1:
         raise SettingsError(f"has {count} FASTA records. Give one chain.")
@@ -70,7 +73,7 @@ def read_hp(text: str) -> str:
 
 def read_letters(text: str) -> str:
     """One-letter codes of amino acids, without spaces, position numbers or a closing star."""
-    letters = re.sub(r"[\s,0-9]+", "", _tidy(text)).removesuffix("*")
+    letters = re.sub(r"(?<!\S)[0-9]+(?!\S)|[\s,]", "", _tidy(text)).removesuffix("*")
     for letter in letters:
         if letter not in AMINO_ACIDS:
             raise SettingsError(
@@ -81,6 +84,6 @@ def read_letters(text: str) -> str:
 
 def read_protein(text: str) -> str:
     """The letters of a protein. Three-letter codes would pass for three times as many."""
-    if re.search(r"(?<![A-Za-z])([A-Z][a-z]{2}[\s,-]*){4}", re.sub(r">.*", "", text[:_MAX_TEXT])):
+    if _THREE_LETTER_CODES.fullmatch(re.sub("[^A-Z]", "", _tidy(text))):
         raise SettingsError("write amino acids by their one-letter codes: MKV for Met-Lys-Val.")
     return _of_fair_length(read_letters(text))

@@ -90,7 +90,8 @@ class Scalar(Settings, Coding):
 
     def spec(self) -> dict[str, Any]:
         """The table that describes this coding in a study file."""
-        return {"type": self.kind, **{key: each for key, each in self if each is not None}}
+        keys = {key: getattr(self, key) for key in type(self).model_fields}
+        return {"type": self.kind} | {key: each for key, each in keys.items() if each is not None}
 
     def schema(self, value: Any) -> str:  # type: ignore[override]
         """In a list, `...` leaves a value free."""

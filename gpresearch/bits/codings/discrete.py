@@ -108,13 +108,19 @@ class Category(Scalar):
         return places[0]
 
     def at_levels(self, levels: Ints) -> Array:
-        kinds = set(map(type, self.choices))
-        is_plain = len(kinds) == 1 and kinds <= {str, int, float, bool}
-        table = np.array(self.choices) if is_plain else np.fromiter(self.choices, object)
         if self._can_change:
-            copies = map(copy.deepcopy, table[levels.ravel()])
+            copies = map(copy.deepcopy, self._table[levels.ravel()])
             return np.fromiter(copies, object).reshape(levels.shape)
-        return table[levels]
+        return self._table[levels]
+
+    @cached_property
+    def _table(self) -> Array:
+        """Of objects, unless one of NumPy's own types holds every choice as it is."""
+        if all(type(each) in (str, int, float, bool) for each in self.choices):
+            plain = np.array(self.choices)
+            if repr(plain.tolist()) == repr(self.choices):
+                return plain
+        return np.fromiter(self.choices, object)
 
     @cached_property
     def _can_change(self) -> bool:

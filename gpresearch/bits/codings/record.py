@@ -123,7 +123,7 @@ def _as_scalar(spec: Any) -> Scalar:
     if isinstance(spec, Scalar):
         return spec
     if isinstance(spec, list):
-        return Category(spec)
+        return Category(choices=spec)
     keys = {"type": spec} if isinstance(spec, str) else spec
     if not isinstance(keys, Mapping):
         raise SettingsError(

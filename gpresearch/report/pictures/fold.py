@@ -48,13 +48,17 @@ def _draw_fold(ax: Axes, picture: dict[str, Any], spans: Any) -> None:
     dotted = {"colors": [style.BOUND], "linestyles": [(0, (1, 0.7))]}
     ax.add_collection(LineCollection(contacts, linewidths=1.25 * thickness, zorder=1, **dotted))
     ax.plot(*sites.T, color="0.15", lw=thickness, zorder=2)
-    beads = {"units": "xy", "offset_transform": ax.transData, "zorder": 3}
+    beads: dict[str, Any] = {"units": "xy", "offset_transform": ax.transData, "zorder": 3}
     fills = [_FILL[residue] for residue in picture["chain"]]
     for size, where, fill, edge in (
         (0.42, sites, fills, "0.15"),
         (0.66, sites[:1], "none", style.EXACT),
     ):
-        look = {"facecolors": fill, "edgecolors": [edge], "linewidths": 0.7 * thickness}
+        look: dict[str, Any] = {
+            "facecolors": fill,
+            "edgecolors": [edge],
+            "linewidths": 0.7 * thickness,
+        }
         ax.add_collection(EllipseCollection([size], [size], [0], offsets=where, **beads, **look))
     middle, reach = (sites.min(axis=0) + sites.max(axis=0)) / 2, spans / 2 + 0.5
     (left, bottom), (right, top) = middle - reach, middle + reach

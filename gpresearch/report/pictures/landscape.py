@@ -39,7 +39,8 @@ def draw(pictures: dict[str, Any]) -> tuple[Figure, str]:
 
 
 def _draw_curve(ax: Axes, picture: dict[str, Any], heights: Any) -> None:
-    ax.plot(np.linspace(*picture["ends"], len(heights)), heights, color=style.EXACT)
+    first, last = picture["ends"]
+    ax.plot(np.linspace(first, last, len(heights)), heights, color=style.EXACT)
     ax.plot(picture["point"], [picture["value"]], **_MARK)
     ax.set(xlabel="x", ylabel="f")
 

@@ -40,6 +40,11 @@ def _draw_row(ax: Axes, place: int, row: dict[str, Any]) -> None:
     above: dict[str, Any] = {"textcoords": "offset points", "xytext": (0, 4), "fontsize": 7}
     side = "left" if row["share"] < 0.15 else "right" if row["share"] > 0.85 else "center"
     ax.annotate(style.wrapped(row["text"], 24, 1), (row["share"], place), ha=side, **above)
-    below = above | {"xytext": (0, -3), "fontsize": 5.5, "color": "0.45", "va": "top"}
+    below: dict[str, Any] = above | {
+        "xytext": (0, -3),
+        "fontsize": 5.5,
+        "color": "0.45",
+        "va": "top",
+    }
     for share, end, side in zip((0, 1), row["ends"], ("left", "right"), strict=False):
         ax.annotate(end, (share, place), ha=side, **below)
