@@ -58,4 +58,7 @@ def _draw_map(ax: Axes, picture: dict[str, Any], heights: Any) -> None:
     )
     ax.plot(*picture["point"], **_MARK)
     ax.set(xlim=(first, last), ylim=(first, last), xlabel="x[0]", ylabel="x[1]")
-    ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.05, 1))).ax.locator_params(nbins=4)
+    ticks = heights.min() + np.ptp(heights) * np.linspace(0, 1, 5) ** 2
+    bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.05, 1)))
+    places = max(0, 2 - math.floor(math.log10(np.ptp(heights))))
+    bar.set_ticks(ticks, labels=[f"{tick:z.{places}f}" for tick in ticks])

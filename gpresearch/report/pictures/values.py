@@ -17,12 +17,15 @@ def draw(pictures: dict[str, Any]) -> tuple[Figure, str]:
     most = max(len(picture["rows"]) for picture in pictures.values())
     height = (0.5 + 0.34 * most) / (1.4 if len(pictures) < 3 else 1)
     figure, axes = style.panels(len(pictures), height)
+    to_the_left: list[str] = []
     for ax, (title, picture) in zip(axes, pictures.items(), strict=True):
         rows = picture["rows"]
         for place, row in enumerate(rows):
             _draw_row(ax, place, row)
         names = [style.wrapped(row["name"], 14, 2) + " (log)" * row["log"] for row in rows]
-        ax.set_yticks(range(len(rows)), names)
+        column = ax.get_subplotspec().colspan.start  # type: ignore[union-attr]
+        ax.set_yticks(range(len(rows)), names, visible=column == 0 or names != to_the_left)
+        to_the_left = names
         ax.set(xticks=[], xlim=(-0.05, 1.05), ylim=(most - 0.4, -0.7))
         ax.set_title(style.wrapped(title, 30))
         ax.tick_params(length=0)
