@@ -91,7 +91,8 @@ class Real(Scalar):
         return values
 
     def level_of(self, value: Any) -> int:
-        if not isinstance(value, numbers.Real) or not self.low <= float(value) <= self.high:
+        number: Any = value.item() if isinstance(value, np.generic) else value
+        if not isinstance(value, numbers.Real) or not self.low <= number <= self.high:
             raise SettingsError(
                 f"expected a number from {self.low} to {self.high}, got {brief(value)}."
             )
