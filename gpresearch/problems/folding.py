@@ -75,14 +75,19 @@ class HPFolding(StringProblem):
 
     def _folded(self, genomes: BitStrings) -> tuple[Floats, Ints]:
         """The energies, and the direction of the bond into each residue of the last fold."""
-        size = len(self.chain)
-        # The lattice wraps round, with a side too long for the chain to meet itself that way.
-        side = 1 << (size + 1).bit_length()
-        energies, (headings, *scratch) = np.empty(len(genomes)), np.zeros((3, size), np.int64)
-        moves, lattice = genomes.words.view(np.uint8), np.zeros(side * side, np.uint8)
-        steps = np.array([1, side, -1, -side])
-        _fold(moves, self._residues, lattice, steps, headings, scratch[0], scratch[1], energies)
-        return energies, headings
+        energies, scratch = np.empty(len(genomes.words)), np.zeros((3, len(self.chain)), np.int64)
+        lattice = np.zeros(self._side**2, np.uint8)
+        _fold(genomes.words.view(np.uint8), self._residues, lattice, self._steps, scratch, energies)
+        return energies, scratch[0]
+
+    @cached_property
+    def _side(self) -> int:
+        """The lattice wraps round, with a side too long for the chain to meet itself that way."""
+        return 1 << (len(self.chain) + 1).bit_length()
+
+    @cached_property
+    def _steps(self) -> Ints:
+        return np.array([1, self._side, -1, -self._side])
 
     def _headings(self, individual: Any) -> Ints:
         return self._folded(self.space.pack([individual]))[1][1:]
@@ -164,17 +169,10 @@ def _last_outermost(headings: Ints, placed: int) -> int:
 
 @lean_kernel
 def _fold(
-    moves: Array,
-    residues: Array,
-    lattice: Array,
-    steps: Ints,
-    headings: Ints,
-    sites: Ints,
-    contacts: Ints,
-    energies: Floats,
+    moves: Array, residues: Array, lattice: Array, steps: Ints, scratch: Ints, energies: Floats
 ) -> None:
     """Lay each chain down residue by residue; `contacts` counts those made so far."""
-    size = len(residues)
+    size, headings, sites, contacts = len(residues), scratch[0], scratch[1], scratch[2]
     lattice[0], lattice[1] = residues[0], residues[1]
     for row in range(len(moves)):
         site, heading, made, placed = integer(1), integer(0), integer(0), integer(2)
