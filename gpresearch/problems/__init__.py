@@ -4,8 +4,19 @@ from gpresearch.problems.ant import Ant
 from gpresearch.problems.base import PROBLEMS, BitProblem, Problem, StringProblem
 from gpresearch.problems.blocks import RoyalRoad, Trap
 from gpresearch.problems.boolean import Multiplexer, Parity
+from gpresearch.problems.coded import Coded
+from gpresearch.problems.continuous import (
+    EqualPeaks,
+    Foxholes,
+    NoisyQuartic,
+    Rastrigin,
+    Rosenbrock,
+    Sphere,
+    Step,
+)
 from gpresearch.problems.custom import BitString, SymbolString
 from gpresearch.problems.examples import ExampleProblem
+from gpresearch.problems.folding import HPFolding
 from gpresearch.problems.networks import Kitano, Network, kitano_matrix
 from gpresearch.problems.nk import NK
 from gpresearch.problems.ones import LeadingOnes, OneMax
@@ -19,18 +30,27 @@ __all__ = [
     "Ant",
     "BitProblem",
     "BitString",
+    "Coded",
+    "EqualPeaks",
     "ExampleProblem",
     "Flat",
+    "Foxholes",
+    "HPFolding",
     "Kitano",
     "LeadingOnes",
     "Multiplexer",
     "Network",
+    "NoisyQuartic",
     "OneMax",
     "Parity",
     "Problem",
     "Program",
+    "Rastrigin",
     "Regression",
+    "Rosenbrock",
     "RoyalRoad",
+    "Sphere",
+    "Step",
     "StringProblem",
     "SymbolString",
     "SymbolicRegression",
