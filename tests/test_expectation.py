@@ -189,10 +189,16 @@ def test_an_order_past_one_word_matches_enumeration():
     assert (found.exact, found.variance) == pytest.approx(expected, abs=1e-9)
 
 
-def test_the_variance_under_universal_sampling_comes_from_replay():
+@pytest.mark.parametrize(("lead", "source", "error"), [(0, "law", 1e-9), (1e-9, "mixed", 0.12)])
+def test_the_variance_under_universal_sampling(lead, source, error):
     # Each of the four instances is picked once. Only a pair of them, or a miss, keeps it.
     found = gr.expectation(
-        "***11*****", FLAT, [1] * 40, selection="sus", crossover_rate=1, mutation_rate=0
+        "***11*****",
+        FLAT,
+        [1] * 39 + [1 + lead],
+        selection="sus",
+        crossover_rate=1,
+        mutation_rate=0,
     )
     pairs = {2: 3 / (39 * 37), 1: 6 / 39 - 6 / (39 * 37)}
     pairs[0] = 1 - sum(pairs.values())
@@ -201,8 +207,8 @@ def test_the_variance_under_universal_sampling_comes_from_replay():
         chance * ((4 - 2 * count) * 8 / 81 + (means[count] - 140 / 39) ** 2)
         for count, chance in pairs.items()
     )
-    assert found.source == "mixed"
-    assert found.variance == pytest.approx(variance, rel=0.12)
+    assert found.source == source
+    assert found.variance == pytest.approx(variance, rel=error)
 
 
 def test_a_sum_too_large_to_take_is_replayed(monkeypatch):

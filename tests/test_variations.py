@@ -2,7 +2,8 @@
 
 import random
 from collections import Counter
-from itertools import pairwise, product
+from fractions import Fraction
+from itertools import pairwise, permutations, product
 
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ from gpresearch.problems import BitString, Flat, LeadingOnes, OneMax, Regression
 from gpresearch.selection.replacement import REPLACEMENTS
 from gpresearch.selection.sharing import Sharing
 
+import oracles
 from helpers import LECTURE, follows, texts
 
 
@@ -372,3 +374,41 @@ def test_scattered_traps_are_the_same_traps():
 def test_combinations_that_make_no_sense(problem, settings, message):
     with pytest.raises(gr.SettingsError, match=message):
         gr.evolve(problem, **settings)
+
+
+@given(
+    st.lists(st.text("01", min_size=4, max_size=4), min_size=2, max_size=6),
+    st.text("01*", min_size=4, max_size=4),
+)
+def test_the_variance_under_crowding_matches_every_pairing(population, pattern):
+    size, masks, rates = (
+        len(population),
+        oracles.cut_masks(4, 1, 3),
+        (Fraction(3, 5), Fraction(1, 10)),
+    )
+    pairs = {
+        mates: tuple(
+            map(float, oracles.next_count(pattern, population, {mates: 1}, masks, *rates, 2))
+        )
+        for mates in permutations(range(size), 2)
+    }
+    pairings = np.array(
+        [
+            [pairs[order[i : i + 2]] for i in range(0, size - 1, 2)]
+            for order in permutations(range(size))
+        ]
+    ).sum(axis=1)
+    found = gr.expectation(
+        pattern,
+        population,
+        range(size),
+        selection="random_pairs",
+        replacement="crowding",
+        crossover_rate=0.6,
+        mutation_rate=0.1,
+    )
+    means, variances = pairings.T
+    assert found.source == "law"
+    assert (found.exact, found.variance) == pytest.approx(
+        (means.mean(), variances.mean() + means.var()), abs=1e-12
+    )

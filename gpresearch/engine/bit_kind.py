@@ -38,7 +38,11 @@ class BitKind:
 
     def __init__(self, problem: StringProblem, algorithm: Algorithm) -> None:
         self._problem, self._length, self.space = problem, problem.space.length, problem.space
-        self.algorithm = algorithm.with_defaults(DEFAULTS | problem.defaults)
+        suited = problem.defaults
+        if algorithm.mutation is not None or algorithm.mutation_rate is not None:
+            # A problem's mutation may take no rate, and its rate may not suit another mutation.
+            suited = {key: suited[key] for key in suited.keys() - {"mutation", "mutation_rate"}}
+        self.algorithm = algorithm.with_defaults(DEFAULTS | suited)
         for key in ("max_size", "max_depth", "bloat_control", "initialization"):
             if getattr(algorithm, key) is not None:
                 raise SettingsError("this is for trees, but the problem has bit strings.", key)
@@ -156,7 +160,7 @@ class BitKind:
             universal=universal,
             rates_by_distance=by_distance,
         )
-        return BitTheory(panel, laws, brood.population, brood.pool)
+        return BitTheory(panel, laws, brood)
 
     def profile(
         self, tracking: Tracking, chances: Chances | None, brood: Brood, for_pooling: bool

@@ -101,7 +101,7 @@ class Problem(Part):
         return None
 
     def measures(self, genomes: Any) -> dict[str, float]:
-        """Further columns of `generations`: means over a generation's individuals."""
+        """Further columns of `generations`: figures about a whole generation, or one island."""
         return {}
 
     def positions(self, genomes: Any) -> Floats | None:

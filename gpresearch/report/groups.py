@@ -134,8 +134,9 @@ def groups_of(results: Results) -> list[Group]:
 
 
 def colours_of(results: Results, groups: list[list[StoredConfig]]) -> dict[str, Any]:
-    """One for each configuration. Where each problem has the same line-up, they share colours."""
-    if len({len(configs) for configs in groups}) > 1 or len(groups[0]) == 1:
+    """One for each configuration. Problems share colours if their line-ups are alike, or long."""
+    is_alike = len({len(configs) for configs in groups}) == 1 and len(groups[0]) > 1
+    if not is_alike and len(results.manifest.configs) <= style.DISTINCT_COLOURS:
         groups = [results.manifest.configs]
     colours: dict[str, Any] = {}
     for configs in groups:

@@ -38,7 +38,12 @@ def draw_runs(axes: list[Axes], group: Group, runs: pd.DataFrame, columns: list[
 
 
 def outcomes(group: Group) -> style.Plate | None:
-    columns = scores_in(group.runs)
+    # Rounding errors are not worth a panel.
+    columns = [
+        each
+        for each in scores_in(group.runs)
+        if group.runs[each].map("{:.6g}".format).nunique() > 1
+    ]
     if not columns or len(group.labels) > MAX_ROWS or len(group.labels) == len(columns) == 1:
         return None
     height = (0.6 + 0.24 * len(group.labels)) / (1.4 if len(columns) < 3 else 1)
@@ -62,14 +67,18 @@ def about_outcomes(group: Group) -> str:
         medians = (
             group.medians(column).dropna().sort_values(ascending=group.minimize, kind="stable")
         )
-        best, worst = medians.iloc[0], medians.iloc[-1]
-        if best != worst:
-            ends = (_named(group, medians.index[medians == end]) for end in (best, worst))
-            span = f"runs from {best:.4g} under {next(ends)} to {worst:.4g} under {next(ends)}"
-        else:
-            span = f"is {best:.4g}" + " in every configuration" * (len(medians) > 1)
+        shown = medians.map(as_number)
+        best, worst = shown.iloc[0], shown.iloc[-1]
+        span = f"runs from {best} under {_named(group, shown, best)} to {worst} under {_named(group, shown, worst)}"
+        if best == worst:
+            span = f"is {best}" + " in every configuration" * (len(medians) > 1)
         sentences.append(f"The median {_WORDS[column]} {span}.")
     return " ".join(sentences)
+
+
+def as_number(value: float) -> str:
+    """Four digits, or all those before the point."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}".replace("nan", "-")
 
 
 _WORDS = {
@@ -80,6 +89,7 @@ _WORDS = {
 }
 
 
-def _named(group: Group, labels: pd.Index) -> str:
+def _named(group: Group, shown: pd.Series, value: str) -> str:
+    labels = shown.index[shown == value]
     others = len(labels) - 1
     return f"'{group.short(labels[0])}'" + (f" and {others} more" if others else "")

@@ -39,7 +39,7 @@ def measured(results: Results, group: Group) -> style.Plate | None:
     if not names:
         return None
     figure = over_time(results, group, {name: name.replace("_", " ") for name in names})
-    caption = "Means over the individuals and then over the seeds, with 95% confidence bands."
+    caption = "Means over the seeds, with 95% confidence bands."
     return group.plate("measures", "What the population is like", caption, figure)
 
 

@@ -20,6 +20,7 @@ MAX_PANELS = 12
 _WRITTEN_OUT = 12
 
 _COLOURBLIND = sns.color_palette("colorblind")
+DISTINCT_COLOURS = len(_COLOURBLIND)
 OBSERVED, EXACT, BOUND = "0.15", _COLOURBLIND[0], _COLOURBLIND[3]
 
 
@@ -54,7 +55,9 @@ def house_style() -> Iterator[None]:
 
 def colours_of(labels: Sequence[str]) -> dict[str, Any]:
     """One colour for each of a study's configurations, the same in every figure."""
-    palette = _COLOURBLIND if len(labels) <= 10 else sns.color_palette("husl", len(labels))
+    palette = (
+        _COLOURBLIND if len(labels) <= DISTINCT_COLOURS else sns.color_palette("husl", len(labels))
+    )
     return dict(zip(labels, palette, strict=False))
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from gpresearch.report.digest import Digest, slack
 from gpresearch.report.findings import p_text
 from gpresearch.report.groups import groups_of, size_medians
-from gpresearch.report.outcome_figure import SCORES, scores_in
+from gpresearch.report.outcome_figure import SCORES, as_number, scores_in
 from gpresearch.study.document import as_text
 from gpresearch.study.results import Results
 
@@ -63,9 +63,7 @@ def outcome_rows(results: Results) -> pd.DataFrame:
                 + (f" \N{PLUS-MINUS SIGN} {spread:.3g}" if len(runs) > 1 else ""),
                 "best of all": f"{fitness.iloc[0]:.6g}",
                 **{
-                    f"{SCORES[column]}, median": f"{group.medians(column)[label]:.4g}".replace(
-                        "nan", "-"
-                    )
+                    f"{SCORES[column]}, median": as_number(group.medians(column)[label])
                     for column in scores_in(group.runs)[1:]
                     if not group.has_trees or column != "test_fitness"
                 },

@@ -8,7 +8,7 @@ import numpy as np
 
 from gpresearch.bits.masks import Gaps, IndependentMasks, Masks
 from gpresearch.core.arrays import Floats, Words
-from gpresearch.core.population import Population
+from gpresearch.core.population import Brood, Population
 from gpresearch.core.schedules import Rate, any_scheduled, rate_at
 from gpresearch.schemata import counting, pair_moments
 from gpresearch.schemata.moments import (
@@ -26,7 +26,6 @@ from gpresearch.schemata.tracker import Predict
 MAX_SPLITS = 20_000
 MAX_TERMS = 50_000_000
 MAX_TERMS_PER_INDIVIDUAL = 1000
-MAX_TERMS_OVER_PAIRS = 100_000
 
 
 @dataclass(frozen=True)
@@ -64,8 +63,9 @@ def _splits(masks: Masks, gaps: Gaps) -> dict[int, float]:
 class BitTheory:
     """Holland's bound, and the exact chances for one child and for a pair, for a whole panel."""
 
-    def __init__(self, panel: BitPanel, laws: BitLaws, population: int, pool: int) -> None:
-        self._panel, self.laws, self._size, self._pool = panel, laws, population, pool
+    def __init__(self, panel: BitPanel, laws: BitLaws, brood: Brood) -> None:
+        self._panel, self.laws = panel, laws
+        self._size, self._children, self._pool = brood.population, brood.children, brood.pool
         gaps = [laws.masks.gaps(each.loci) if laws.masks else () for each in panel.schemata]
         self._highest, self._others = int(panel.orders.max()), len(panel.space.alphabet) - 1
         # An operator of unknown law is charged with destroying every instance that it touches.
@@ -114,7 +114,11 @@ class BitTheory:
         count = laws.masks.split_count(gaps) if laws.crossover_rate else 0
         if laws.rates_by_distance is not None:
             terms = population * (population + 1) // 2 * (count + 1)
-            if laws.universal or order > pair_moments.HIGHEST_ORDER or terms > MAX_TERMS_OVER_PAIRS:
+            if (
+                laws.universal
+                or order > pair_moments.HIGHEST_ORDER
+                or terms > pair_moments.MAX_TERMS
+            ):
                 return NO_LAW
         elif count:
             classes = min(population, 1 << order)
@@ -146,6 +150,7 @@ class BitTheory:
             return self._over_pairs(sums, laws.rates_by_distance)
         room = workspace(self._size, self._split_words.shape[1], self._highest)
         varies = any_scheduled(laws.crossover_rate, laws.flip_rate, laws.mutation_probability)
+        may_mate_once = laws.universal and self._children == self._pool == self._size // 2 * 2
         fixed = (*sums, *self._rates(0), *room)
 
         def predict(now: Population, reading: Words, chances: Floats | None, out: Floats) -> None:
@@ -155,6 +160,11 @@ class BitTheory:
                 sweep = sweep_of(chances, self._pool) if laws.universal else _INDEPENDENT
             rest: Any = (*sums, *self._rates(now.generation), *room) if varies else fixed
             child_chances(reading, chances, sweep, out, *rest)
+            if may_mate_once and len(chances) and chances.min() == chances.max():
+                at = laws.at(now.generation)
+                flip = np.array([at.flip_rate], float)
+                rest = (flip, self._others, at.crossover_rate, at.mutation_probability)
+                pair_moments.spread_of_one_mating(reading, self._size, out, *sums, *rest)
 
         return predict
 

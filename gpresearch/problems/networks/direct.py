@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from gpresearch.bits import BitSpace, BitStrings
+from gpresearch.bits.codings import Real
 from gpresearch.core.arrays import Array, Floats
 from gpresearch.core.errors import SettingsError
 from gpresearch.problems.base import PROBLEMS
@@ -70,16 +71,13 @@ class Network(NetworkProblem):
         return matrices
 
     def learning(self, genomes: BitStrings) -> tuple[Floats, Floats]:
-        genes = genomes.bits()[:, self.layout.reach.sum() :]
-        return (
-            _values(self.learning_rate or self._safe_rate, genes[:, :GENE_BITS], np.geomspace),
-            _values(self.momentum, genes[:, -GENE_BITS:], np.linspace),
-        )
-
-
-def _values(setting: float | list[float], gray: Array, spaced: Any) -> Floats:
-    if not isinstance(setting, list):
-        return np.full(len(gray), setting)
-    steps = np.bitwise_xor.accumulate(gray, axis=1) @ 2 ** np.arange(GENE_BITS)[::-1]
-    values: Floats = spaced(*setting, 2**GENE_BITS)[steps]
-    return values
+        start, values = int(self.layout.reach.sum()), []
+        settings: Any = {"log": self.learning_rate or self._safe_rate, "linear": self.momentum}
+        for scale, setting in settings.items():
+            if isinstance(setting, list):
+                coding = Real(low=setting[0], high=setting[1], bits=GENE_BITS, scale=scale)
+                values.append(coding.arrays(genomes, start))
+                start += GENE_BITS
+            else:
+                values.append(np.full(len(genomes), setting))
+        return values[0], values[1]
