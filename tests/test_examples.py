@@ -51,6 +51,7 @@ def test_text_is_kept_as_categories(save, cells, expected):
 def test_a_first_row_of_words_is_not_taken_for_units(save):
     found = read_labelled(save("doors,seats,c|5more,more,a|2,more,b|5more,4,a|3,2,b|4,4,a"), "c")
     assert found.inputs["doors"].tolist() == ["5more", "2", "5more", "3", "4"]
+    assert "column 'doors' are read as categories" in found.notes[0]
 
 
 def test_a_table_of_words_needs_no_header(save):

@@ -15,7 +15,7 @@ def _stored(values: Any) -> Any:
     """Lists come from a study file and go back into one; an array stands in by its hash."""
     if values is None or isinstance(values, list):
         return values
-    kinds = [np.asarray(values).dtype] if isinstance(values, tuple) else []
+    kinds: list[Any] = [np.asarray(values).dtype] if isinstance(values, tuple) else []
     kinds += list(values.dtypes) if hasattr(values, "columns") else [getattr(values, "dtype", None)]
     if all(kind.kind in "biuf" for kind in kinds if kind is not None):
         return hashlib.sha256(np.ascontiguousarray(values, np.float64).data).hexdigest()

@@ -1,6 +1,5 @@
 """The rows of a file with their text kept as categories, and notes on what was left out."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ from gpresearch.core.datafile.categories import MISSING_LABEL, spellings, tidy_l
 from gpresearch.core.datafile.dataset import complete_rows, find_once, not_numbers, remarks
 from gpresearch.core.datafile.files import naming, read_table
 from gpresearch.core.datafile.inputs import choose_inputs
-from gpresearch.core.datafile.spelling import TRUE_FALSE, YES_NO
+from gpresearch.core.datafile.spelling import TRUE_FALSE, YES_NO, is_number
 from gpresearch.core.datafile.table import Column, Table
 from gpresearch.core.datafile.totals import without_unlabelled_total
 from gpresearch.core.datafile.wording import columns_called, quoted
@@ -80,9 +79,10 @@ def read_labelled(
 def _holds_categories(column: Column) -> bool:
     if column.written is None:
         return False
+    numbers = column.values[~np.isnan(column.values)]
     if len(column.texts):
-        return len(np.unique(column.values[~np.isnan(column.values)])) <= _FEW
-    if not np.isin(column.values[~np.isnan(column.values)], (0, 1)).all():
+        return not column.is_numeric or len(np.unique(numbers)) <= _FEW
+    if not np.isin(numbers, (0, 1)).all():
         return False
     words = {cell.strip().lower() for cell in column.written.unique().drop_null().to_pylist()}
     return not (column.number_count and words.isdisjoint(TRUE_FALSE | YES_NO))
@@ -101,8 +101,12 @@ def _coded(column: Column, table: Table, is_target: bool) -> tuple[Column, Array
         for cell, label in label_of.items()
         if label not in (tidy_label(cell), MISSING_LABEL)
     ]
-    folds = Counter(label.casefold() for label in labels)
-    if len(folds) < len(labels):
+    if len(column.texts) and any(map(is_number, labels)) and column.is_numeric:
+        notes.append(
+            f"The numbers in column {quoted(column.name)} are read as categories, since it also "
+            f"holds {column.contents()}."
+        )
+    if len({label.casefold() for label in labels}) < len(labels):
         notes.append(f"In column {quoted(column.name)}, capitals and small letters are told apart.")
     return Column(column.name, column.heading, values, notes=tuple(notes)), labels
 
