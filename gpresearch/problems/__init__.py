@@ -17,11 +17,13 @@ from gpresearch.problems.continuous import (
 from gpresearch.problems.custom import BitString, SymbolString
 from gpresearch.problems.examples import ExampleProblem
 from gpresearch.problems.folding import HPFolding
+from gpresearch.problems.knapsack import Knapsack
 from gpresearch.problems.networks import Kitano, Network, kitano_matrix
 from gpresearch.problems.nk import NK
 from gpresearch.problems.ones import LeadingOnes, OneMax
 from gpresearch.problems.programs import Flat, Program, TreeProblem
 from gpresearch.problems.regression import Regression
+from gpresearch.problems.rules import RuleSet
 from gpresearch.problems.symbolic import SymbolicRegression
 
 __all__ = [
@@ -37,6 +39,7 @@ __all__ = [
     "Foxholes",
     "HPFolding",
     "Kitano",
+    "Knapsack",
     "LeadingOnes",
     "Multiplexer",
     "Network",
@@ -49,6 +52,7 @@ __all__ = [
     "Regression",
     "Rosenbrock",
     "RoyalRoad",
+    "RuleSet",
     "Sphere",
     "Step",
     "StringProblem",

@@ -1,0 +1,5 @@
+"""Rule sets as bit strings, learned from a labelled table."""
+
+from gpresearch.problems.rules.problem import RuleSet
+
+__all__ = ["RuleSet"]
