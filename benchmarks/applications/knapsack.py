@@ -21,7 +21,8 @@ creator.create("Packing", np.ndarray, fitness=creator.PackedValue)
 
 def ours(items: int, overweight: str, generations: int) -> float:
     problem = gr.problems.Knapsack(items=items, overweight=overweight)
-    return gr.evolve(problem, population=POPULATION, generations=generations, seed=0).evaluations
+    settings = {"population": POPULATION, "selection": "tournament", "crossover": "one_point"}
+    return gr.evolve(problem, generations=generations, seed=0, **settings).evaluations
 
 
 def plain(items: int, overweight: str, generations: int) -> float:

@@ -185,6 +185,11 @@ class Knapsack(StringProblem):
         # The linear penalty can leave an overweight string above the best packing.
         return None if self.overweight == "linear_penalty" else self.best_value
 
+    @property
+    def defaults(self) -> dict[str, Any]:
+        # Neighbouring items have nothing in common for a cut to keep together.
+        return {"selection": {"name": "tournament", "size": 4}, "crossover": "uniform"}
+
     def _totals(self, genomes: BitStrings) -> Ints:
         totals = np.empty((2, len(genomes)), np.int64)
         packing.add_up(genomes.words.view(np.uint8), self._sums, totals)

@@ -12,7 +12,7 @@ from gpresearch.report import style
 
 HEADING = "The best rules"
 
-_MOST_RULES, _LINE_LENGTH, _LINE_INCHES = 16, 74, 0.15
+_MOST_RULES, _LINE_LENGTH, _LINE_INCHES = 16, 82, 0.15
 _COLOURS = {"rightly": style.EXACT, "wrongly": style.BOUND}
 
 
@@ -53,12 +53,21 @@ def draw(pictures: dict[str, Any]) -> tuple[Figure, str]:
 
 def _shortened(picture: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
     """The rules as wrapped text, with the end of a long list taken together."""
-    texts = [style.wrapped(rule, _LINE_LENGTH, 5) for rule in picture["rules"]]
+    texts = list(map(_wrapped, picture["rules"]))
     starts = np.arange(min(len(texts), _MOST_RULES))
     if len(texts) > _MOST_RULES:
         texts[_MOST_RULES - 1 :] = [f"(the remaining {len(texts) - _MOST_RULES + 1:,} rules)"]
     decided = picture["decided"].items()
     return texts, {part: np.add.reduceat(np.array(counts), starts) for part, counts in decided}
+
+
+def _wrapped(rule: str) -> str:
+    """A long rule loses its last conditions, and keeps its class."""
+    conditions, then, verdict = rule.rpartition(" then ")
+    if then and len(conditions) > 3 * _LINE_LENGTH:
+        kept = conditions[: 3 * _LINE_LENGTH - 30].rsplit(" and ", 1)[0]
+        rule = f"{kept} and \N{HORIZONTAL ELLIPSIS} then {verdict}"
+    return style.wrapped(rule, _LINE_LENGTH, 5)
 
 
 def _edges(texts: list[str]) -> Any:
