@@ -72,7 +72,8 @@ def test_what_is_left_out_of_a_file_is_told(save):
 def test_a_test_file_is_read_as_the_training_file_was(save):
     path = save("doors,colour,c|2,red,yes|5more,blue,no|3,red,no")
     test_path = save("C,Colour,Doors|NO,RED,2|Yes,pink,3", "test.csv")
-    train, test, _ = Table(file=path, test_file=test_path, target="c").examples
+    with pytest.warns(UserWarning, match="read as categories"):
+        train, test, _ = Table(file=path, test_file=test_path, target="c").examples
     assert (test.inputs.dtypes == train.inputs.dtypes).all()
     assert test.inputs.doors.tolist() == ["2", "3"]
     assert test.inputs.colour.cat.codes.tolist() == [1, -1]
