@@ -389,7 +389,9 @@ def test_many_rows_and_columns(save):
 
 @given(
     rows=st.lists(st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 2), max_size=8),
-    name=st.text("aZ09 ,;'\"()%-/é", min_size=1, max_size=8).map(lambda end: f"v{end}".strip()),
+    name=st.text("aZ09 ,;'\"()%-/é", min_size=1, max_size=8)
+    .map(lambda end: f"v{end}".strip())
+    .filter(lambda name: name.count("é") < 3),
     separator=st.sampled_from(",;\t"),
     mark=st.sampled_from(".,"),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),

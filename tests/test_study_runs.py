@@ -360,3 +360,20 @@ def test_variations_are_stored_and_rerun_from_the_record(cli):
     followed = one.schema("1111...").set_index(["run", "generation"])["count"]
     stored = one.schemata.query("schema == '1111********'")
     assert list(followed) == list(stored["count"])
+
+
+def test_a_file_of_data_is_kept_with_the_results_and_its_change_is_noticed(cli):
+    Path("in").mkdir()
+    rows = "".join(f"{'ab'[row % 2]};{'yes' if row % 2 else 'no'}\n" for row in range(20))
+    Path("in/rows.csv").write_text(f"kind;label\n{rows}a;\n")
+    Path("in/s.toml").write_text(
+        'seeds = 1\n[problem]\nname = "rule_set"\nfile = "rows.csv"\ntarget = "label"\n'
+        "[algorithm]\npopulation = 20\nensemble = 3\n[stop]\ngenerations = 5\n"
+    )
+    status, _, errors = cli("run", "in/s.toml", "--out", "one", "--no-report")
+    assert (status, errors.count("rows.csv: Left out line 22")) == (0, 1)
+    assert gr.load("one").runs["ensemble_test_fitness"].tolist() == [1]
+    Path("in/rows.csv").write_text(f"kind;label\n{rows}")
+    assert "rows.csv has changed" in cli("run", "in/s.toml", "--out", "one")[2]
+    shutil.move("one", "moved")
+    assert cli("schema", "moved", "1...")[0] == 0

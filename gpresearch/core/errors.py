@@ -28,6 +28,10 @@ class UserCodeError(UserError, RuntimeError):
     """A function of the user's raised, or returned something unusable."""
 
 
+class DataNote(UserWarning):
+    """Part of a user's file was left out, or read in a way that may surprise."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence offering the nearest known word, or all of them if none is near."""
     choices = sorted(known)

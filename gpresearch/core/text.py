@@ -13,19 +13,15 @@ def read_text(path: Path, limit: int) -> str:
     if path.stat().st_size > limit:
         raise SettingsError(f"the file is larger than the limit of {limit // 2**20:,} MB.")
     # Left free to choose, the library takes short German files for Japanese. At its default
-    # threshold it rejects short files with a few symbols.
+    # threshold it rejects short files with a few symbols or accents.
     matches = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.5
+        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
     )
     # Its ranking can put the garbled "Î”t" above the valid UTF-8 "Δt".
     match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
-    if match is not None:
-        return str(match)
-    # It also rejects a few words with many accents.
-    text = path.read_bytes().decode("cp1252", errors="replace")
-    if "\ufffd" in text or not "".join(text.split()).isprintable():
+    if match is None:
         raise SettingsError("this is not a text file. Save it as UTF-8.")
-    return text
+    return str(match)
 
 
 def publish(path: Path, content: bytes) -> None:

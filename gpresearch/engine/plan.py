@@ -3,12 +3,13 @@
 import copy
 import hashlib
 import json
+import warnings
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from gpresearch.core.errors import SettingsError
+from gpresearch.core.errors import DataNote, SettingsError
 from gpresearch.core.rng import stream
 from gpresearch.core.settings import at_key
 from gpresearch.core.usercode import hashes_of, with_paths
@@ -142,7 +143,8 @@ class Plan:
         """A plan from the tables of a study file."""
         if "problem" not in spec:
             raise SettingsError('required, for example: [problem] name = "onemax".', "problem")
-        with at_key("problem"):
+        # A study tells the problem's notes itself, once.
+        with at_key("problem"), warnings.catch_warnings(action="ignore", category=DataNote):
             problem = PROBLEMS.build(spec["problem"])
         tables: list[Any] = []
         for name, model in TABLES.items():
@@ -288,7 +290,8 @@ class Plan:
 
 
 def _rebuilt(problem_class: type[Problem], parameters: dict[str, Any], *settings: Any) -> Plan:
-    return Plan(problem_class(**parameters), *settings)
+    with warnings.catch_warnings(action="ignore", category=DataNote):
+        return Plan(problem_class(**parameters), *settings)
 
 
 def _digest_of_files(path: Path) -> str:

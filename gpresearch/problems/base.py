@@ -1,5 +1,6 @@
 """What a problem is."""
 
+import warnings
 from abc import abstractmethod
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, NamedTuple
@@ -9,6 +10,7 @@ from pydantic import Field
 
 from gpresearch.bits import BitSpace
 from gpresearch.core.arrays import Array, Floats
+from gpresearch.core.errors import DataNote
 from gpresearch.core.population import Learner, Space
 from gpresearch.core.registry import Part, Registry
 from gpresearch.core.rng import Rng
@@ -58,6 +60,15 @@ class Problem(Part):
     def building_blocks(self) -> list[str]:
         """Schemata that good solutions are made of; tracked unless others are named."""
         return []
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out of the user's files, or read in a way that may surprise."""
+        return []
+
+    def tell_notes(self) -> None:
+        for note in self.notes:
+            warnings.warn(note, DataNote, stacklevel=1)
 
     @property
     def case_count(self) -> int:

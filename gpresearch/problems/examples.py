@@ -1,6 +1,5 @@
 """Problems that learn from a table of labelled rows."""
 
-import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
@@ -98,8 +97,11 @@ class ExampleProblem(StringProblem):
             raise SettingsError("give just one of: X and y, data, file, or table.")
         if self.file is None and (self.target or self.features or self.test_file):
             raise SettingsError("target, features and test_file go with a file.")
-        for note in self.examples.notes:
-            warnings.warn(note, stacklevel=1)
+        self.tell_notes()
+
+    @property
+    def notes(self) -> list[str]:
+        return self.examples.notes
 
     @cached_property
     def examples(self) -> Examples:

@@ -1,8 +1,6 @@
 """The 0/1 knapsack problem."""
 
-import warnings
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -93,6 +91,7 @@ class Knapsack(StringProblem):
                     f"from 0 to {MAX_AMOUNT:g}.",
                     "file" if self.file else f"{what}s",
                 )
+        self.tell_notes()
         return self
 
     @cached_property
@@ -102,7 +101,9 @@ class Knapsack(StringProblem):
         if self.capacity is None:
             raise SettingsError("required with items of your own.", "capacity")
         if self.file:
-            return self._read(self.file, self.capacity)
+            weights, *names = self._rows.inputs.values()
+            labels = list(map(str, *names)) if names else None
+            return Instance(weights, self._rows.target, self.capacity, labels)
         weights, values = np.array(self.weights or []), np.array(self.values or [])
         if len(weights) != len(values):
             raise SettingsError(
@@ -124,16 +125,18 @@ class Knapsack(StringProblem):
         half = float(weights.sum() // 2)
         return Instance(weights, values, half if self.capacity is None else self.capacity)
 
-    def _read(self, path: Path, capacity: float) -> Instance:
+    @cached_property
+    def _rows(self) -> Any:
         from gpresearch.core.datafile import read_labelled
 
+        assert self.file is not None
         weight, value, *name = self.columns or ["weight", "value"]
         with at_key("file"):
-            rows = read_labelled(path, value, [weight, *name], name)
-        for note in rows.notes:
-            warnings.warn(f"{path.name}: {note}", stacklevel=1)
-        weights, *names = rows.inputs.values()
-        return Instance(weights, rows.target, capacity, list(map(str, *names)) if names else None)
+            return read_labelled(self.file, value, [weight, *name], name)
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{self.file.name}: {note}" for note in self._rows.notes] if self.file else []
 
     @cached_property
     def _units(self) -> _Units:

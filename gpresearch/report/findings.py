@@ -63,6 +63,7 @@ def findings_of(results: Results, digests: list[Digest]) -> Findings:
         paragraphs.append(
             (f"Size{', ' if group.name else ''}{group.name}.", about_size(results, group))
         )
+    paragraphs.append(("The data.", " ".join(results.manifest.notes)))
     paragraphs.append(("Primitives.", about_python(results)))
     if digests:
         paragraphs.append(("Replay.", _about_replay(results, exact, digests)))

@@ -69,10 +69,19 @@ def about_outcomes(group: Group) -> str:
         )
         shown = medians.map(as_number)
         best, worst = shown.iloc[0], shown.iloc[-1]
-        span = f"runs from {best} under {_named(group, shown, best)} to {worst} under {_named(group, shown, worst)}"
+        first, last = _named(group, shown, best), _named(group, shown, worst)
+        span = f"runs from {best} under {first} to {worst} under {last}"
         if best == worst:
             span = f"is {best}" + " in every configuration" * (len(medians) > 1)
         sentences.append(f"The median {_WORDS[column]} {span}.")
+    problems = [config.settings["problem"] for config in group.configs]
+    shared = set.intersection(*map(set, problems)) - {"name"}
+    if differing := sorted(
+        key for key in shared if any(each[key] != problems[0][key] for each in problems)
+    ):
+        sentences.append(
+            f"The problem itself varies ({', '.join(differing)}), and fitness may with it."
+        )
     return " ".join(sentences)
 
 

@@ -106,6 +106,12 @@ class Study:
             with_paths(config.plan.spec(), lambda path: files.update(hashes_of(path)))
         return files
 
+    @property
+    def notes(self) -> list[str]:
+        return list(
+            dict.fromkeys(note for each in self.configs for note in each.plan.problem.notes)
+        )
+
     def context(self, config: Config) -> str:
         """What goes into a run's id besides its plan and seed."""
         # A baseline passes over most keys, so its cells in a sweep may have one plan.

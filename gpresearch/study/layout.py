@@ -53,6 +53,8 @@ class Manifest(BaseModel):
     configs: list[StoredConfig]
     files: dict[str, str]
     """The SHA-256 of each copied file."""
+    notes: list[str]
+    """What was left out of the user's data."""
     versions: dict[str, str]
     platform: str
     git_commit: str | None

@@ -29,6 +29,8 @@ def progress_bar(study: Study) -> Iterator[Progress]:
         if not bar.live.is_started:
             kept = f"; {done:,} are stored already" if done else ""
             console.print(f"{study.title}: {total:,} runs{kept}.", soft_wrap=True)
+            for note in study.notes:
+                console.print(note, soft_wrap=True)
             bar.start()
         bar.update(task, completed=done, total=total)
 

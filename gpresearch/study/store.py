@@ -96,6 +96,7 @@ def _manifest(study: Study, copies: dict[Path, str]) -> layout.Manifest:
             for config in study.configs
         ],
         files={copies[path]: digest for path, digest in study.files.items()},
+        notes=study.notes,
         versions={"python": platform.python_version()}
         | {package: version(package) for package in _RECORDED_PACKAGES},
         platform=platform.platform(),
