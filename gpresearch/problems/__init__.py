@@ -1,6 +1,8 @@
 """Problems to solve: the classic benchmarks, and a wrapper for a function of your own."""
 
 from gpresearch.problems.ant import Ant
+from gpresearch.problems.automata import DensityClassification
+from gpresearch.problems.baldwin import HintonNowlan
 from gpresearch.problems.base import PROBLEMS, BitProblem, Problem, StringProblem
 from gpresearch.problems.blocks import RoyalRoad, Trap
 from gpresearch.problems.boolean import Multiplexer, Parity
@@ -15,6 +17,7 @@ from gpresearch.problems.continuous import (
     Step,
 )
 from gpresearch.problems.custom import BitString, SymbolString
+from gpresearch.problems.dilemma import PrisonersDilemma
 from gpresearch.problems.examples import ExampleProblem
 from gpresearch.problems.folding import HPFolding
 from gpresearch.problems.networks import Kitano, Network, kitano_matrix
@@ -31,11 +34,13 @@ __all__ = [
     "BitProblem",
     "BitString",
     "Coded",
+    "DensityClassification",
     "EqualPeaks",
     "ExampleProblem",
     "Flat",
     "Foxholes",
     "HPFolding",
+    "HintonNowlan",
     "Kitano",
     "LeadingOnes",
     "Multiplexer",
@@ -43,6 +48,7 @@ __all__ = [
     "NoisyQuartic",
     "OneMax",
     "Parity",
+    "PrisonersDilemma",
     "Problem",
     "Program",
     "Rastrigin",

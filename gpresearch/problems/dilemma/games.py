@@ -1,0 +1,181 @@
+"""Playing many games side by side, so that each round is one vectorised loop.
+
+A history is a word that takes in two bits a round. A tally counts the rounds of each outcome, in
+the order CC, CD, DC, DD, with the player's own move first.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gpresearch.bits.mutation import _gap
+from gpresearch.core.arrays import Floats, Ints, Words
+from gpresearch.core.intrinsics import ALL_ONES, ONE, popcount
+from gpresearch.core.jit import inline, integer, lean_kernel
+from gpresearch.core.rng import Rng, stream
+
+ROUNDS_IN_A_WORD = 32
+
+_LANES = 256
+_TWO, _REMEMBERED = np.uint64(2), np.uint64(63)
+_OTHERS_MOVES = np.uint64(0x5555555555555555)
+_UNUSED_RNG = stream(0, "games without noise")
+
+
+class Fixtures(NamedTuple):
+    """Player i meets the players `rivals[first[i]:stop[i]]`."""
+
+    rivals: Ints
+    first: Ints
+    stop: Ints
+    copies: Ints
+    """How many individuals each player stands for. None meets itself, but it meets its copies."""
+    mutual: bool = False
+    """Whether a game also counts for the rival."""
+
+
+def played(players: Words, fixtures: Fixtures, rounds: int, noise: float, rng: Rng) -> Ints:
+    """Each player's tally over all its games."""
+    tallies = np.zeros((players.shape[1], 4), np.int64)
+    room = np.empty((4, _LANES), np.uint64), np.empty((5, _LANES), np.int64)
+    _play_fixtures(rng, players, *fixtures, rounds, noise, *room, tallies)
+    return tallies
+
+
+def expected(players: Words, fixtures: Fixtures, rounds: int, noise: float) -> Floats:
+    """The expectation of `played`."""
+    if not noise:
+        return played(players, fixtures, rounds, 0.0, _UNUSED_RNG).astype(np.float64)
+    tallies = np.zeros((players.shape[1], 4))
+    _expect_fixtures(players, *fixtures, rounds, noise, np.empty((2, 64)), np.empty(4), tallies)
+    return tallies
+
+
+def openings(player: Words, rivals: Words, rounds: int) -> list[str]:
+    """The first rounds against each rival, without noise, written as histories."""
+    seats = np.vstack((np.broadcast_to(player, rivals.shape), rivals))
+    seats = np.ascontiguousarray(seats)
+    _play_rounds(_UNUSED_RNG, seats, seats.shape[1], rounds, 0.0)
+    return [f"{history:064b}"[-2 * rounds :] for history in seats[1].tolist()]
+
+
+@lean_kernel
+def _play_rounds(rng: Rng, seats: Words, games: int, rounds: int, noise: float) -> None:
+    """The rows of `seats` are the players' tables and histories, and then their rivals'."""
+    tables, histories, rival_tables, rival_histories = seats[0], seats[1], seats[2], seats[3]
+    scale = max(1.0 / math.log1p(-noise), -1e300) if noise else 0.0
+    slip = _gap(rng, scale) if noise else 2 * games * rounds
+    for _ in range(rounds):
+        for game in range(games):
+            own = (tables[game] >> (histories[game] & _REMEMBERED)) & ONE
+            other = (rival_tables[game] >> (rival_histories[game] & _REMEMBERED)) & ONE
+            histories[game] = histories[game] << _TWO | own << ONE | other
+            rival_histories[game] = rival_histories[game] << _TWO | other << ONE | own
+        while slip < 2 * games:
+            histories[slip >> 1] ^= np.uint64(1 + (slip & 1))
+            rival_histories[slip >> 1] ^= np.uint64(2 - (slip & 1))
+            slip += 1 + _gap(rng, scale)
+        slip -= 2 * games
+
+
+@inline
+def _credit(
+    tallies: Ints | Floats,
+    player: int,
+    rival: int,
+    copies: Ints,
+    mutual: bool,
+    outcome: int,
+    rounds: float,
+) -> None:
+    tallies[player, outcome] += rounds * (copies[rival] - (rival == player))
+    if mutual and rival != player:
+        tallies[rival, outcome >> 1 | (outcome & 1) << 1] += rounds * copies[player]
+
+
+@lean_kernel
+def _play_fixtures(
+    rng: Rng,
+    players: Words,
+    rivals: Ints,
+    first: Ints,
+    stop: Ints,
+    copies: Ints,
+    mutual: bool,
+    rounds: int,
+    noise: float,
+    seats: Words,
+    notes: Ints,
+    tallies: Ints,
+) -> None:
+    """The rows of `notes` are who plays whom, and the rounds that ended CD, DC and DD."""
+    player, met = 0, 0
+    while player < len(first):
+        games = integer(0)
+        while games < _LANES and player < len(first):
+            if first[player] + met == stop[player]:
+                player, met = player + 1, 0
+                continue
+            rival = rivals[first[player] + met]
+            seats[0, games], seats[1, games] = players[0, player], players[1, player]
+            seats[2, games], seats[3, games] = players[0, rival], players[1, rival]
+            notes[0, games], notes[1, games] = player, rival
+            notes[2, games] = notes[3, games] = notes[4, games] = 0
+            games, met = games + 1, met + 1
+        for done in range(0, rounds, ROUNDS_IN_A_WORD):
+            stretch = min(ROUNDS_IN_A_WORD, rounds - done)
+            _play_rounds(rng, seats, games, stretch, noise)
+            recent = _OTHERS_MOVES & ALL_ONES >> np.uint64(64 - 2 * stretch)
+            for game in range(games):
+                own, other = seats[1, game] >> ONE & recent, seats[1, game] & recent
+                notes[2, game] += popcount(other & ~own)
+                notes[3, game] += popcount(own & ~other)
+                notes[4, game] += popcount(own & other)
+        for game in range(games):
+            peaceful = rounds - notes[2, game] - notes[3, game] - notes[4, game]
+            for outcome in range(4):
+                count = notes[1 + outcome, game] if outcome else peaceful
+                _credit(tallies, notes[0, game], notes[1, game], copies, mutual, outcome, count)
+
+
+@inline
+def _defects(players: Words, player: int, history: int, done: int) -> bool:
+    """The reply after `done` rounds; what is still lacking of three comes from the assumed ones."""
+    remembered = players[1, player] << np.uint64(2 * min(done, 3)) | np.uint64(history)
+    return bool(players[0, player] >> (remembered & _REMEMBERED) & ONE)
+
+
+@lean_kernel
+def _expect_fixtures(
+    players: Words,
+    rivals: Ints,
+    first: Ints,
+    stop: Ints,
+    copies: Ints,
+    mutual: bool,
+    rounds: int,
+    noise: float,
+    chances: Floats,
+    tally: Floats,
+    tallies: Floats,
+) -> None:
+    """A game is a Markov chain on its last three rounds, whose chances are carried forward."""
+    for player in range(len(first)):
+        for fixture in range(first[player], stop[player]):
+            rival = rivals[fixture]
+            for history in range(64):
+                chances[0, history], chances[1, history], tally[history & 3] = history == 0, 0, 0
+            for done in range(rounds):
+                for history in range(64):
+                    chance, chances[done & 1, history] = chances[done & 1, history], 0
+                    mirrored = (history & 0b010101) << 1 | history >> 1 & 0b010101
+                    meant = 2 * _defects(players, player, history, done)
+                    meant += _defects(players, rival, mirrored, done)
+                    for slips in range(4):
+                        share = chance * (noise if slips & 1 else 1 - noise)
+                        share *= noise if slips & 2 else 1 - noise
+                        chances[~done & 1, (history << 2 | meant ^ slips) & 63] += share
+                        tally[meant ^ slips] += share
+            for outcome in range(4):
+                _credit(tallies, player, rival, copies, mutual, outcome, tally[outcome])
