@@ -86,8 +86,8 @@ class DensityClassification(StringProblem):
     """How many starts are drawn to train on."""
     distribution: Annotated[Literal["uniform_density", "fair_coin"], AnyCase] = "uniform_density"
     """How they are drawn. Under `fair_coin` nearly all are close calls."""
-    fresh: bool = False
-    """Whether each generation gets new starts."""
+    fresh: bool | None = None
+    """Whether each generation gets new starts. By default it does, unless they are your own."""
     configurations: Configurations | None = None
     """Your own starts to train on, as strings or rows of 0s and 1s."""
     file: DataFile | None = None
@@ -105,7 +105,7 @@ class DensityClassification(StringProblem):
         size = self.ring_size
         if self._own:
             for key in ("fresh", "cases", "distribution"):
-                if getattr(self, key) != type(self).model_fields[key].default:
+                if getattr(self, key) not in (False, type(self).model_fields[key].default):
                     raise SettingsError("is for drawn starts, but you gave your own.", key)
             if self.cells not in (None, size):
                 raise SettingsError(f"is {self.cells:,}, but your starts have {size:,}.", "cells")
@@ -156,12 +156,18 @@ class DensityClassification(StringProblem):
         return _Exam.of(fair_coin(rng, self.test_cases, self.ring_size))
 
     @property
+    def defaults(self) -> dict[str, Any]:
+        """Under weaker selection, many runs stay with a rule that always gives one answer."""
+        selection = {"name": "tournament", "size": 5}
+        return {"selection": selection, "mutation_rate": 2 / self.space.length}
+
+    @property
     def is_costly(self) -> bool:
         return True
 
     @property
     def is_noisy(self) -> bool:
-        return self.fresh
+        return not self._own and self.fresh is not False
 
     def evaluate(self, genomes: BitStrings) -> Floats:
         return self._training.share_right(genomes, self.duration)

@@ -21,6 +21,7 @@ MAX_FILE_BYTES = 2**28
 
 _PADDING = " \t\N{NO-BREAK SPACE}\"',;"
 _WHOLE_START = re.compile("[01]{3,}")
+_LIKE_A_START = re.compile(r"[01]{3}|[01]\S*[01]$|\d[\d\s]*$")
 
 
 def fair_coin(rng: Rng, count: int, cells: int) -> Array:
@@ -52,8 +53,8 @@ def read_starts(path: Path) -> list[str]:
             lines = [each.strip(_PADDING) for each in read_text(path, MAX_FILE_BYTES).splitlines()]
         if not any(map(_WHOLE_START.fullmatch, lines)):
             return _from_table(path)
-        # Whatever comes before the first line of digits is a title or a heading.
-        first = next(index for index, line in enumerate(lines) if re.match("[01]{3}", line))
+        # What comes before the first start, however faulty that is, is a title or a heading.
+        first = next(index for index, line in enumerate(lines) if _LIKE_A_START.match(line))
         return _checked(
             (f"line {number}", line)
             for number, line in enumerate(lines[first:], first + 1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from gpresearch.bits.mutation import _gap
 from gpresearch.core.arrays import Floats, Ints, Words
-from gpresearch.core.intrinsics import ALL_ONES, ONE, popcount
+from gpresearch.core.intrinsics import ALL_ONES, ONE, ZERO, popcount, trailing_zeros
 from gpresearch.core.jit import inline, integer, lean_kernel
 from gpresearch.core.rng import Rng, stream
 
@@ -38,7 +38,7 @@ class Fixtures(NamedTuple):
 def played(players: Words, fixtures: Fixtures, rounds: int, noise: float, rng: Rng) -> Ints:
     """Each player's tally over all its games."""
     tallies = np.zeros((players.shape[1], 4), np.int64)
-    room = np.empty((4, _LANES), np.uint64), np.empty((5, _LANES), np.int64)
+    room = np.empty((4, _LANES), np.uint64), np.empty((6, _LANES), np.int64)
     _play_fixtures(rng, players, *fixtures, rounds, noise, *room, tallies)
     return tallies
 
@@ -80,6 +80,27 @@ def _play_rounds(rng: Rng, seats: Words, games: int, rounds: int, noise: float) 
 
 
 @inline
+def _note(notes: Ints, game: int, history: np.uint64, rounds: int, times: int) -> None:
+    """Count the last rounds of a history."""
+    recent = _OTHERS_MOVES >> np.uint64(64 - 2 * rounds) if rounds else ZERO
+    own, other = history >> ONE & recent, history & recent
+    notes[2, game] += times * popcount(other & ~own)
+    notes[3, game] += times * popcount(own & ~other)
+    notes[4, game] += times * popcount(own & other)
+
+
+@inline
+def _period(history: np.uint64) -> int:
+    """How long ago the last three rounds came before, or 32. Without noise, all repeats from it."""
+    alike = _OTHERS_MOVES ^ ONE
+    for age in range(3):
+        older = history >> np.uint64(2 * age)
+        differences = older ^ (older & np.uint64(3)) * _OTHERS_MOVES
+        alike &= ~(differences | differences >> ONE) & ALL_ONES >> np.uint64(2 * age)
+    return integer(trailing_zeros(alike) >> 1)
+
+
+@inline
 def _credit(
     tallies: Ints | Floats,
     player: int,
@@ -109,7 +130,7 @@ def _play_fixtures(
     notes: Ints,
     tallies: Ints,
 ) -> None:
-    """The rows of `notes` are who plays whom, and the rounds that ended CD, DC and DD."""
+    """`notes` has rows for who plays whom, the rounds of CD, DC and DD, and whether it is over."""
     player, met = 0, 0
     while player < len(first):
         games = integer(0)
@@ -121,17 +142,24 @@ def _play_fixtures(
             seats[0, games], seats[1, games] = players[0, player], players[1, player]
             seats[2, games], seats[3, games] = players[0, rival], players[1, rival]
             notes[0, games], notes[1, games] = player, rival
-            notes[2, games] = notes[3, games] = notes[4, games] = 0
+            notes[2, games] = notes[3, games] = notes[4, games] = notes[5, games] = 0
             games, met = games + 1, met + 1
-        for done in range(0, rounds, ROUNDS_IN_A_WORD):
-            stretch = min(ROUNDS_IN_A_WORD, rounds - done)
+        left, open_games = rounds, games
+        while left and open_games:
+            stretch = min(ROUNDS_IN_A_WORD, left)
             _play_rounds(rng, seats, games, stretch, noise)
-            recent = _OTHERS_MOVES & ALL_ONES >> np.uint64(64 - 2 * stretch)
+            left -= stretch
             for game in range(games):
-                own, other = seats[1, game] >> ONE & recent, seats[1, game] & recent
-                notes[2, game] += popcount(other & ~own)
-                notes[3, game] += popcount(own & ~other)
-                notes[4, game] += popcount(own & other)
+                if notes[5, game]:
+                    continue
+                history = seats[1, game]
+                _note(notes, game, history, stretch, integer(1))
+                period = _period(history)
+                if left and not noise and period < ROUNDS_IN_A_WORD:
+                    cycles, rest = left // period, left % period
+                    _note(notes, game, history, period, cycles)
+                    _note(notes, game, history >> np.uint64(2 * (period - rest)), rest, integer(1))
+                    notes[5, game], open_games = 1, open_games - 1
         for game in range(games):
             peaceful = rounds - notes[2, game] - notes[3, game] - notes[4, game]
             for outcome in range(4):

@@ -1,6 +1,7 @@
 """Who plays whom in the prisoner's dilemma, and what they earn."""
 
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -59,7 +60,7 @@ class PrisonersDilemma(StringProblem):
     @model_validator(mode="after")
     def _a_dilemma(self) -> Self:
         ranking = ("temptation", "reward", "punishment", "sucker")
-        for higher, lower in zip(ranking, ranking[1:], strict=False):
+        for higher, lower in pairwise(ranking):
             if getattr(self, higher) <= getattr(self, lower):
                 raise SettingsError(
                     f"a dilemma needs {' > '.join(ranking)}, but {higher} is "
@@ -151,13 +152,13 @@ class PrisonersDilemma(StringProblem):
     def decoded(self, genomes: BitStrings) -> str:
         best, moves = genomes.head(1), genomes.text(0).translate(_LETTERS)
         replies = moves[: 4**self.memory]
-        rivals = np.hstack((players_named(["always_cooperate", "always_defect"]), players_of(best)))
+        player = players_of(best)
+        rivals = np.hstack((players_named(["always_cooperate", "always_defect"]), player))
         opening = self._openings(best, rivals)[0][0]
-        tallies = [
-            games.expected(*_meeting(players_of(best), rival[:, None]), self.rounds, 0)[0]
+        kind, hostile, twin = (
+            int(games.expected(*_meeting(player, rival[:, None]), self.rounds, 0.0)[0, :2].sum())
             for rival in rivals.T
-        ]
-        kind, hostile, twin = (f"{tally[:2].sum():.0f}" for tally in tallies)
+        )
         if self.memory == 1:
             table = "after CC, CD, DC and DD (its own move first) plays " + ", ".join(replies)
         else:
