@@ -109,7 +109,8 @@ class HintonNowlan(StringProblem):
             [-math.expm1(self.trials * miss) * 2.0**n for n, miss in enumerate(self._log_misses)]
         )
         used[0] = 0
-        return 1 + self.gain * np.maximum(0, 1 - used / self.trials)
+        expected: Floats = 1 + self.gain * np.maximum(0, 1 - used / self.trials)
+        return expected
 
     def evaluate(self, genomes: BitStrings) -> Floats:
         """The expectation of `noisy_fitness`."""

@@ -31,7 +31,7 @@ def draw(pictures: dict[str, Any]) -> tuple[Figure, str]:
         "that is assumed at the start. A history that never arises is not under selection. Right: "
         "the first rounds against each classic strategy, without noise; the upper strip is the "
         "evolved one's. Beside them are its mean payoff a round and its rival's, as expected over "
-        "a whole game."
+        "a whole game, with any noise that the problem has."
     )
 
 
@@ -69,7 +69,7 @@ def _matches(ax: Axes, matches: list[dict[str, Any]]) -> None:
     middles = 1.5 + 3 * np.arange(len(matches))
     ax.set_yticks(middles, [match["rival"].replace("_", " ") for match in matches])
     ax.set_xticks([1, *range(5, strips.shape[1] + 1, 5)])
-    ax.set_xlabel("round")
+    ax.set(xlabel="round", xlim=(0.5, 0.5 + max(10, strips.shape[1])))
     payoffs = ax.secondary_yaxis("right")
     payoffs.set_ticks(middles, ["{:.2f} : {:.2f}".format(*match["payoffs"]) for match in matches])
     payoffs.tick_params(length=0)
