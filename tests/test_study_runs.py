@@ -212,6 +212,9 @@ def test_runs_that_finished_behind_a_slow_one_survive(tmp_path, action, status, 
 def test_a_run_can_be_pickled_for_a_fresh_interpreter(study, tmp_path):
     problem = gr.problems.BitString(12, f"{study.parent}/code/mine.py:value")
     runs = [gr.evolve(each, generations=2, seed=0) for each in (problem, "ant", "parity")]
+    schedule = {"name": "linear", "start": 0.1, "end": 0}
+    for keys in ({"sharing": 3, "mutation_rate": schedule, "islands": 2}, {"baseline": "random"}):
+        runs.append(gr.evolve("trap", generations=2, local_search="lamarckian", seed=0, **keys))
     (tmp_path / "runs").write_bytes(pickle.dumps(runs))
     code = "import pickle; print([str(run.best) for run in pickle.load(open('runs', 'rb'))])"
     output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)

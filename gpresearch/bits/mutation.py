@@ -12,7 +12,7 @@ from gpresearch.core.jit import inline, integer, lean_kernel
 from gpresearch.core.operators import Variation
 from gpresearch.core.population import Lineage
 from gpresearch.core.registry import Registry
-from gpresearch.core.rng import Rng, below, uniform
+from gpresearch.core.rng import Rng, below, geometric, uniform
 from gpresearch.core.settings import Probability
 
 
@@ -90,12 +90,6 @@ def _rates(scale: float, floor: float, length: int) -> Floats:
 
 
 @inline
-def _gap(rng: Rng, scale: float) -> int:
-    """How many bits are passed over before the next flip: a geometric number."""
-    return int(min(math.log(1.0 - uniform(rng)) * scale, 2.0**60))
-
-
-@inline
 def _change(rng: Rng, words: Words, row: int, locus: int, others: int) -> None:
     bit = np.uint64(8 * locus if others else locus)
     word, shift, change = bit >> np.uint64(6), bit & np.uint64(63), ONE
@@ -119,7 +113,7 @@ def _flip_rows(
 ) -> None:
     """Jump from flip to flip through the rows, so the cost follows the flips."""
     scale = max(1.0 / math.log1p(-rate), -1e300)
-    position = first * length + _gap(rng, scale)
+    position = first * length + geometric(rng, scale)
     decided, mutates = -1, True
     while position < stop * length:
         row = integer(np.uint64(position) // np.uint64(length))
@@ -127,7 +121,7 @@ def _flip_rows(
             decided, mutates = row, uniform(rng) < chance
         if mutates:
             _change(rng, words, row, position - row * length, others)
-        position += 1 + _gap(rng, scale)
+        position += 1 + geometric(rng, scale)
 
 
 @lean_kernel

@@ -103,18 +103,18 @@ class Population:
         return self.joined(others).take(np.arange(len(self)) + len(self) * where)
 
 
-def once_a_generation(compute: Callable[[Population], Floats]) -> Callable[[Population], Floats]:
+class OnceAGeneration:
     """Selection, probes and replays all ask about the same generation."""
-    last: tuple[Any, Any] = (None, None)
 
-    def remembered(population: Population) -> Any:
-        nonlocal last
-        known = last
-        if population.score is not known[0]:
-            known = last = population.score, compute(population)
-        return known[1]
+    def __init__(self, compute: Callable[[Population], Floats]) -> None:
+        self._compute = compute
+        self._last: tuple[Any, Any] = (None, None)
 
-    return remembered
+    def __call__(self, population: Population) -> Any:
+        last = self._last
+        if population.score is not last[0]:
+            last = self._last = population.score, self._compute(population)
+        return last[1]
 
 
 @dataclass(frozen=True)

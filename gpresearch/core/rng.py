@@ -5,6 +5,7 @@ is a complete checkpoint. SplitMix64 is by Steele, Lea and Flood (2014).
 """
 
 import hashlib
+import math
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -66,6 +67,12 @@ def uniform(rng: Rng) -> float:
 def below(rng: Rng, limit: int) -> int:
     """An integer in 0..limit-1; no value's chance is off by more than 2^-64."""
     return int(high_product(next_word(rng), np.uint64(limit)))
+
+
+@inline
+def geometric(rng: Rng, scale: float) -> int:
+    """How many trials fail before the next success, where scale = 1 / log(1 - chance)."""
+    return int(min(math.log(1.0 - uniform(rng)) * scale, 2.0**60))
 
 
 @inline

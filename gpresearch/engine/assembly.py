@@ -6,6 +6,7 @@ from typing import Any
 
 from deap.base import Toolbox
 
+from gpresearch.core.arrays import Ints
 from gpresearch.core.population import Learner, Lineage, Population
 from gpresearch.core.rng import Rng
 from gpresearch.core.schedules import Rate, Schedule, any_scheduled, rate_at
@@ -35,8 +36,8 @@ def toolbox_of(plan: Plan, by_law: bool = False, learner: Learner | None = None)
     toolbox.register("mutate", _varying(mutate, variations.mutation_chance, variations.flip_rate))
     if not plan.brood.children:
         # All are immigrants, and no operator need cope with an empty pool.
-        toolbox.register("select", lambda *_: NOBODY)
-        toolbox.mate = toolbox.mutate = lambda _rng, pool, _lineage: pool
+        toolbox.register("select", _nobody)
+        toolbox.mate = toolbox.mutate = _unvaried
     toolbox.register("immigrate", plan.kind.space.random)
     toolbox.register("breed", loop.breed, toolbox, plan.brood)
     toolbox.register("evaluate", _scoring(plan, learner))
@@ -53,14 +54,24 @@ def climber_of(plan: Plan) -> steps.Climber:
 def _varying(operator: Any, chance: Rate, flip_rate: Rate | None = None) -> Callable[..., Any]:
     if not any_scheduled(chance, flip_rate):
         return partial(operator.__call__, chance=chance)
+    return partial(_on_schedule, operator, chance, flip_rate)
 
-    def on_schedule(rng: Rng, pool: Any, lineage: Lineage) -> Any:
-        generation = lineage.parents.generation
-        if isinstance(flip_rate, Schedule):
-            return operator.flip(rng, pool, flip_rate.at(generation), rate_at(chance, generation))
-        return operator(rng, pool, lineage, rate_at(chance, generation))
 
-    return on_schedule
+def _on_schedule(
+    operator: Any, chance: Rate, flip_rate: Rate | None, rng: Rng, pool: Any, lineage: Lineage
+) -> Any:
+    generation = lineage.parents.generation
+    if isinstance(flip_rate, Schedule):
+        return operator.flip(rng, pool, flip_rate.at(generation), rate_at(chance, generation))
+    return operator(rng, pool, lineage, rate_at(chance, generation))
+
+
+def _nobody(_rng: Rng, _parents: Population, _count: int) -> Ints:
+    return NOBODY
+
+
+def _unvaried(_rng: Rng, pool: Any, _lineage: Lineage) -> Any:
+    return pool
 
 
 def _scoring(plan: Plan, learner: Learner | None) -> Callable[..., Population]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gpresearch.core.jit import clock
-from gpresearch.core.population import Population, once_a_generation
+from gpresearch.core.population import OnceAGeneration, Population
 from gpresearch.core.rng import stream
 from gpresearch.core.tables import Table
 from gpresearch.engine import loop
@@ -46,7 +46,7 @@ class Deme:
         self.state = State(stream(seed, "breeding" + suffix), budget, clock(), problem.is_relative)
         self.state.learner = problem.learner(plan.kind.space)
         self.toolbox = toolbox_of(plan, learner=self.state.learner)
-        self._chances = plan.selection_law and once_a_generation(plan.selection_law.chances)
+        self._chances = plan.selection_law and OnceAGeneration(plan.selection_law.chances).__call__
         self._history, self._measures = History(), Measures(problem.measures)
         self._champions = Champions(plan.algorithm.champions)
         self._profile = plan.kind.profile(plan.tracking, self._chances, plan.brood, self._on_island)

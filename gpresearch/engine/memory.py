@@ -16,16 +16,17 @@ _BYTES_FOR_AN_ENTRY = 80
 class Memory:
     """When it is half full it starts afresh, and keeps only what is asked for again soon."""
 
-    def __init__(self, evaluate: Callable[[Any], Floats], runs_user_code: bool) -> None:
-        self._evaluate, self._watches_globals = evaluate, runs_user_code
+    def __init__(self) -> None:
         self._recent: dict[Any, float] = {}
         self._earlier: dict[Any, float] = {}
         self._is_noisy = False
 
-    def __call__(self, genomes: Any) -> tuple[Floats, int]:
+    def __call__(
+        self, evaluate: Callable[[Any], Floats], genomes: Any, is_users: bool
+    ) -> tuple[Floats, int]:
         """Each genome's fitness, and how many of them had to be computed."""
         if self._is_noisy or not len(genomes):
-            return self._evaluate(genomes), len(genomes)
+            return evaluate(genomes), len(genomes)
         keys = genomes.keys()
         if 2 * len(self._recent) * (sys.getsizeof(keys[0]) + _BYTES_FOR_AN_ENTRY) > MAX_BYTES:
             self._earlier, self._recent = self._recent, {}
@@ -35,8 +36,8 @@ class Memory:
         unknown = {key: slot for slot, key in enumerate(keys) if key not in recent}
         if unknown:
             slots = np.fromiter(unknown.values(), np.int64, len(unknown))
-            before = self._watches_globals and state_of_globals()
-            values = self._evaluate(genomes if len(slots) == len(keys) else genomes.take(slots))
+            before = is_users and state_of_globals()
+            values = evaluate(genomes if len(slots) == len(keys) else genomes.take(slots))
             # A function that draws random numbers is noisy, whether or not its author said so.
             self._is_noisy = bool(before) and before != state_of_globals()
             if len(slots) == len(keys):
@@ -44,7 +45,7 @@ class Memory:
                 return values, len(keys)
             if self._is_noisy:
                 fitness, rest = np.empty(len(keys)), np.delete(np.arange(len(keys)), slots)
-                fitness[slots], fitness[rest] = values, self._evaluate(genomes.take(rest))
+                fitness[slots], fitness[rest] = values, evaluate(genomes.take(rest))
                 return fitness, len(keys)
             recent.update(zip(unknown, values.tolist(), strict=True))
         return np.fromiter(map(recent.__getitem__, keys), np.float64, len(keys)), len(unknown)

@@ -78,6 +78,8 @@ class Plan:
             self.algorithm = self.kind.algorithm = self.kind.algorithm.scheduled_over(last)
             self._choose_operators()
             refuse_nonsense(self)
+        with at_key("problem"):
+            problem.check_brood(max(self.brood.population, self.brood.size))
         if stop.evaluations and stop.evaluations < self.costs.first:
             raise SettingsError(
                 f"{stop.evaluations} do not pay for the first population, which takes "
@@ -152,23 +154,11 @@ class Plan:
                 tables.append(model(**spec.get(name, {})))
         return cls(problem, *tables)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Only settings travel to another process: compiled code is found again there."""
-        problem, make_individual = self.problem, self._make_individual
-        parameters = {key: getattr(problem, key) for key in problem.model_fields_set}
-        return _rebuilt, (
-            type(problem),
-            parameters,
-            self.algorithm,
-            self.stop,
-            self.tracking,
-            make_individual,
-        )
-
-    def __copy__(self) -> "Plan":
-        plan = object.__new__(Plan)
-        vars(plan).update(vars(self))
-        return plan
+    def recipe(self) -> Callable[[], "Plan"]:
+        """What another process needs to make this plan of islands: its settings alone."""
+        parameters = {key: getattr(self.problem, key) for key in self.problem.model_fields_set}
+        settings = self.algorithm, self.stop, self.tracking, self._make_individual
+        return partial(_rebuilt, type(self.problem), parameters, *settings)
 
     def until(self, generation: int) -> "Plan":
         """The same plan, stopping at this generation or, as before, at its target."""

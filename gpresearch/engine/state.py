@@ -9,16 +9,18 @@ from gpresearch.core.arrays import Floats
 from gpresearch.core.jit import clock, lean_kernel
 from gpresearch.core.population import Learner, Population
 from gpresearch.core.rng import Rng
+from gpresearch.engine.memory import Memory
 from gpresearch.engine.settings import Stop
 
 
 @dataclass(slots=True)
 class Budget:
-    """What scoring has cost so far, and the generator that a noisy fitness draws on."""
+    """What scoring has cost so far, what it remembers, and the generator that it draws on."""
 
     rng: Rng
     evaluations: int = 0
     fitness_calls: int = 0
+    memory: Memory = field(default_factory=Memory)
 
 
 @dataclass(slots=True)

@@ -10,7 +10,6 @@ from gpresearch.core.arrays import Array, Floats
 from gpresearch.core.population import Learner, Lineage, Population, score_of
 from gpresearch.core.rng import Rng, seed_globals
 from gpresearch.engine.climbing import LocalSearch
-from gpresearch.engine.memory import Memory
 from gpresearch.engine.state import Budget
 from gpresearch.problems import Problem
 from gpresearch.trees.bloat import BloatControl
@@ -25,9 +24,8 @@ class Evaluation:
         self._problem, self._dooms, self._by_case = problem, control.dooms, by_case
         self._evaluate, self._minimize = problem.evaluate, problem.minimizes
         self._reuses_scores, self._runs_user_code = problem.reuses_scores, problem.runs_user_code
-        self._is_noisy, self._memory = problem.is_noisy, None
-        if problem.is_costly and problem.reuses_scores:
-            self._memory = Memory(problem.evaluate, problem.runs_user_code)
+        self._is_noisy = problem.is_noisy
+        self._remembers = problem.is_costly and problem.reuses_scores
 
     def __call__(self, budget: Budget, genomes: Any, lineage: Lineage | None = None) -> Population:
         if self._runs_user_code:
@@ -46,8 +44,8 @@ class Evaluation:
         return Population(genomes, fitness, score_of(fitness, self._minimize), errors)
 
     def _fitness_of(self, budget: Budget, genomes: Any) -> Floats:
-        if self._memory:
-            fitness, calls = self._memory(genomes)
+        if self._remembers:
+            fitness, calls = budget.memory(self._evaluate, genomes, self._runs_user_code)
         else:
             noisy = self._is_noisy
             fitness = (

@@ -70,6 +70,9 @@ class Problem(Part):
         for note in self.notes:
             warnings.warn(note, DataNote, stacklevel=1)
 
+    def check_brood(self, size: int) -> None:
+        """Raise if so many individuals cannot be scored together."""
+
     @property
     def case_count(self) -> int:
         """How many cases `case_errors` tells apart; 0 if fitness is all there is."""

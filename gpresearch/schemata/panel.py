@@ -6,8 +6,8 @@ import numpy as np
 
 from gpresearch.bits.space import MAX_SYMBOLS, BitSpace
 from gpresearch.bits.strings import BINARY, BitStrings, from_locus, load_columns
-from gpresearch.core.arrays import Floats, Ints, Words
-from gpresearch.core.intrinsics import ONE
+from gpresearch.core.arrays import Array, Floats, Ints, Words
+from gpresearch.core.intrinsics import ONE, ZERO
 from gpresearch.core.jit import lean_kernel
 from gpresearch.schemata.pattern import Schema
 
@@ -56,21 +56,35 @@ class BitPanel:
     def reader(self) -> Callable[[BitStrings], Words]:
         """The function that takes readings, with a workspace of its own."""
         binary = self.space.alphabet == BINARY
-        columns = self._asked if binary else np.arange(len(self._asked))
-        layout = (columns, self.starts, self.rows, self.alleles, np.empty(64, np.uint64))
-        height, word = len(self) + len(columns), np.dtype(np.uint64)
+        loci = self._asked if binary else self._asked[:0]
+        layout = (loci, self.starts, self.rows, self.alleles, np.empty(64, np.uint64))
+        height, word = len(self) + len(self._asked), np.dtype(np.uint64)
 
         def read(genomes: BitStrings) -> Words:
             reading = np.empty((height, (len(genomes.words) + 63) >> 6), word)
+            if not binary:
+                _mark_symbols(genomes.words.view(np.uint8), self._asked, reading[len(self) :])
             _read(genomes.words, reading, *layout)
             return reading
 
-        if binary:
-            return read
-        loci, places = np.divmod(self._asked, MAX_SYMBOLS)
-        return lambda genomes: read(
-            BitStrings.from_bits(genomes.words.view(np.uint8)[:, loci] == places)
-        )
+        return read
+
+
+@lean_kernel
+def _mark_symbols(octets: Array, asked: Ints, rows: Words) -> None:
+    for block in range(rows.shape[1]):
+        first = 64 * block
+        for index in range(len(asked)):
+            locus, place, marks = (
+                np.uint64(asked[index] // MAX_SYMBOLS),
+                asked[index] % MAX_SYMBOLS,
+                ZERO,
+            )
+            for lane in range(min(64, len(octets) - first)):
+                marks |= np.uint64(octets[np.uint64(first + lane), locus] == place) << np.uint64(
+                    lane
+                )
+            rows[index, block] = marks
 
 
 @lean_kernel

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
 from gpresearch.core.arrays import Floats
-from gpresearch.core.population import Population, once_a_generation
+from gpresearch.core.population import OnceAGeneration, Population
 from gpresearch.core.settings import AnyCase, Number, Settings
 
 _DISTANCES_AT_ONCE = 2**18
@@ -30,19 +31,18 @@ class Sharing(Settings):
         return shares
 
     def scorer(self, positions: Callable[[Any], Any]) -> Callable[[Population], Floats]:
-        """Scores are first shifted as for roulette, or a crowd would improve a negative one."""
         by_distance = self._share(np.arange(math.ceil(self.radius) + 1))
+        return OnceAGeneration(partial(self._shared, positions, by_distance))
 
-        def scores(population: Population) -> Floats:
-            score, genomes = population.score, population.genomes
-            by_genome = self.on == "genomes"
-            niches = (
-                genomes.nearness(by_distance) if by_genome else self._niches(positions(genomes))
-            )
-            shared: Floats = (score - score.min(where=score > -np.inf, initial=0.0)) / niches
-            return shared
-
-        return once_a_generation(scores)
+    def _shared(
+        self, positions: Callable[[Any], Any], by_distance: Floats, population: Population
+    ) -> Floats:
+        """Scores are first shifted as for roulette, or a crowd would improve a negative one."""
+        score, genomes = population.score, population.genomes
+        by_genome = self.on == "genomes"
+        niches = genomes.nearness(by_distance) if by_genome else self._niches(positions(genomes))
+        shared: Floats = (score - score.min(where=score > -np.inf, initial=0.0)) / niches
+        return shared
 
     def _niches(self, points: Floats) -> Floats:
         from scipy.spatial.distance import cdist

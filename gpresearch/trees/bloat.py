@@ -53,10 +53,10 @@ class _Rescoring(BloatControl):
         return population.score
 
     def selection(self, select: Select, law: Selection | None) -> tuple[Select, Any]:
-        def scores(population: Population) -> Floats:
-            return self.scores(population, population.genomes.sizes)
+        return Rescored(self._seen, select), law and Rescored(self._seen, law)
 
-        return Rescored(scores, select), law and Rescored(scores, law)
+    def _seen(self, population: Population) -> Floats:
+        return self.scores(population, population.genomes.sizes)
 
 
 @BLOAT_CONTROLS.register

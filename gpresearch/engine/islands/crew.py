@@ -66,7 +66,7 @@ def _work(connection: Any) -> None:
                 if method == "open":
                     folder, sys.path[:], recipe, seed, islands = arguments
                     os.chdir(folder)
-                    plan = pickle.loads(recipe)
+                    plan = pickle.loads(recipe)()
                     line.serve(plan)
                     group = Group(plan, seed, islands)
                 else:
@@ -100,7 +100,7 @@ class Crew:
         if len(shares) == 1:
             return
         try:
-            recipe = cloudpickle.dumps(plan)
+            recipe = cloudpickle.dumps(plan.recipe())
         except (pickle.PicklingError, TypeError, ValueError) as error:
             raise SettingsError(
                 f"the problem or an operator cannot be sent to other processes ({error}). Use 1.",

@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpresearch.bits.mutation import _gap
 from gpresearch.core.arrays import Floats, Ints, Words
 from gpresearch.core.intrinsics import ALL_ONES, ONE, ZERO, popcount, trailing_zeros
 from gpresearch.core.jit import inline, integer, lean_kernel
-from gpresearch.core.rng import Rng, stream
+from gpresearch.core.rng import Rng, geometric, stream
 
 ROUNDS_IN_A_WORD = 32
 
@@ -65,7 +64,7 @@ def _play_rounds(rng: Rng, seats: Words, games: int, rounds: int, noise: float) 
     """The rows of `seats` are the players' tables and histories, and then their rivals'."""
     tables, histories, rival_tables, rival_histories = seats[0], seats[1], seats[2], seats[3]
     scale = max(1.0 / math.log1p(-noise), -1e300) if noise else 0.0
-    slip = _gap(rng, scale) if noise else 2 * games * rounds
+    slip = geometric(rng, scale) if noise else 2 * games * rounds
     for _ in range(rounds):
         for game in range(games):
             own = (tables[game] >> (histories[game] & _REMEMBERED)) & ONE
@@ -75,7 +74,7 @@ def _play_rounds(rng: Rng, seats: Words, games: int, rounds: int, noise: float) 
         while slip < 2 * games:
             histories[slip >> 1] ^= np.uint64(1 + (slip & 1))
             rival_histories[slip >> 1] ^= np.uint64(2 - (slip & 1))
-            slip += 1 + _gap(rng, scale)
+            slip += 1 + geometric(rng, scale)
         slip -= 2 * games
 
 

@@ -89,6 +89,14 @@ class PrisonersDilemma(StringProblem):
     def is_noisy(self) -> bool:
         return bool(self.noise or self.sample)
 
+    def check_brood(self, size: int) -> None:
+        if size > MAX_ROUND_ROBIN and not (self.sample or self.opponents):
+            raise SettingsError(
+                f"a round robin takes at most {MAX_ROUND_ROBIN:,} individuals. Give each a number "
+                "of opponents to draw, such as sample = 20.",
+                "sample",
+            )
+
     @cached_property
     def _rivals(self) -> Words:
         return players_named(self.opponents or [])
@@ -207,12 +215,6 @@ def _sampled(rng: Rng, count: int, sample: int) -> Fixtures:
 
 
 def _all_pairs(copies: Array) -> Fixtures:
-    if copies.sum() > MAX_ROUND_ROBIN:
-        raise SettingsError(
-            f"a round robin takes at most {MAX_ROUND_ROBIN:,} individuals. Give each a number of "
-            "opponents to draw, such as sample = 20.",
-            "problem.sample",
-        )
     players = np.arange(len(copies))
     return Fixtures(players, np.zeros_like(players), players + (copies > 1), copies, mutual=True)
 
