@@ -8,6 +8,8 @@ import gpresearch as gr
 from gpresearch.report.curves import curves_of
 from gpresearch.report.digest import digests_of, slack
 from gpresearch.report.findings import findings_of
+from gpresearch.report.groups import groups_of
+from gpresearch.report.pictures import pictures
 from gpresearch.report.style import short_schema
 from gpresearch.study import results as stored
 
@@ -30,7 +32,7 @@ def test_the_bundled_study_end_to_end(cli):
     sources = re.findall(r'(?:src|href)="(.{10})', page)
     assert sources == ["data:image"] * 9
     for kind, magic in (("png", b"\x89PNG"), ("pdf", b"%PDF")):
-        assert [path.read_bytes()[:4] for path in folder.glob(f"figures/*.{kind}")] == [magic] * 8
+        assert [path.read_bytes()[:4] for path in folder.glob(f"figures/*.{kind}")] == [magic] * 9
 
 
 @pytest.mark.parametrize(
@@ -46,6 +48,28 @@ def test_the_bundled_tree_studies(cli, name, figures, finding):
     status, output, _ = cli("run", "few", "--jobs", 1)
     assert (status, finding in " ".join(output.lower().split())) == (0, True)
     assert figures <= {path.stem for path in Path("results/few/figures").glob("*.pdf")}
+
+
+def test_every_application_has_its_picture(cli):
+    problems = ["network", "rule_set", "knapsack", "hp_folding", "rastrigin", "hinton_nowlan"]
+    problems += ["density_classification", "prisoners_dilemma"]
+    results = results_of(
+        cli,
+        "seeds = 1\n[algorithm]\npopulation = 8\nelites = 0\n[stop]\ngenerations = 1\n"
+        f'[schemata]\ntrack = []\n[sweep]\n"problem" = {problems}',
+    )
+    drawn = [[plate.name for plate in pictures(group)] for group in groups_of(results)]
+    assert [len(names) for names in drawn] == [1] * len(problems)
+
+
+def test_islands_and_linkage_have_their_figures(cli):
+    results_of(
+        cli,
+        'seeds = 2\n[problem]\nname = "trap"\n[algorithm]\nislands = 2\n[stop]\ngenerations = 12\n'
+        '[sweep]\n"problem.linkage" = ["together", "scattered"]',
+    )
+    assert cli("report", "results/s")[0] == 0
+    assert {"islands", "linkage"} <= {path.stem for path in Path("results/s/figures").iterdir()}
 
 
 @pytest.mark.parametrize(("replays", "drawn"), [(0, False), (4, True)])

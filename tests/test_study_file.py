@@ -1,8 +1,10 @@
 import codecs
+import math
 
 import pytest
 
 from gpresearch.core.errors import UserError
+from gpresearch.engine.execute import execute
 from gpresearch.study.design import read_study
 from gpresearch.study.document import bundled_studies
 
@@ -29,7 +31,11 @@ def read(tmp_path):
 
 @pytest.mark.parametrize("name", bundled_studies())
 def test_bundled_studies_are_sound(name):
-    assert read_study(name).configs
+    configs = read_study(name).configs
+    assert len(configs) > 1
+    for config in (each for each in configs if not each.plan.problem.learns):
+        row = execute(config.plan.until(1), 0, "").summary()
+        assert not math.isnan(row["best_fitness"])
 
 
 def test_only_the_problem_is_required(read):

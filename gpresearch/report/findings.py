@@ -66,7 +66,8 @@ def findings_of(results: Results, digests: list[Digest]) -> Findings:
     paragraphs.append(("The data.", " ".join(results.manifest.notes)))
     paragraphs.append(("Primitives.", about_python(results)))
     if digests:
-        paragraphs.append(("Replay.", _about_replay(results, exact, digests)))
+        paragraphs.append(("Replay.", _about_replay(results, exact)))
+        paragraphs.append(("Only counted.", _about_unpredicted(results, digests)))
     return Findings(headline, mood, [(lead, text.strip()) for lead, text in paragraphs if text])
 
 
@@ -169,7 +170,7 @@ def _about_inconclusive(verdicts: pd.DataFrame) -> str:
     )
 
 
-def _about_replay(results: Results, exact: pd.DataFrame, digests: list[Digest]) -> str:
+def _about_replay(results: Results, exact: pd.DataFrame) -> str:
     lawless = [config for config in results.manifest.configs if config.without_law]
     sentences = []
     if (exact["source"] == "replay").any():
@@ -183,6 +184,11 @@ def _about_replay(results: Results, exact: pd.DataFrame, digests: list[Digest]) 
             f"No law is declared for {roles}. Replay runs an operator's own code, so it cannot "
             "find that operator's bugs; claim a law with behaves_as to test it."
         )
+    return " ".join(sentences)
+
+
+def _about_unpredicted(results: Results, digests: list[Digest]) -> str:
+    sentences = []
     unpredicted = {digest.label for digest in digests if not digest.has_prediction}
     baselines = {
         each.label for each in results.manifest.configs if "baseline" in each.settings["algorithm"]

@@ -101,4 +101,4 @@ _WORDS = {
 def _named(group: Group, shown: pd.Series, value: str) -> str:
     labels = shown.index[shown == value]
     others = len(labels) - 1
-    return f"'{group.short(labels[0])}'" + (f" and {others} more" if others else "")
+    return f"'{group.short(labels[0])}'" + (f" (tied with {others} more)" if others else "")

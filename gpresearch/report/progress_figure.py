@@ -15,8 +15,9 @@ def progress(results: Results, group: Group) -> style.Plate:
         measures = {"best_so_far": "best fitness so far", "diversity": "share of distinct trees"}
         caption = "Medians over the seeds, with bands from the lower to the upper quartile."
     else:
+        is_relative = any(config.is_relative for config in group.configs)
         measures = {
-            "best_so_far": "best fitness so far",
+            "best_so_far": "best fitness" if is_relative else "best fitness so far",
             "mean_fitness": "mean fitness",
             "diversity": "diversity",
         }

@@ -31,6 +31,8 @@ class StoredConfig(BaseModel):
     costs: tuple[int, int]
     """The evaluations in the first generation, and in each later one."""
     has_islands: bool
+    is_relative: bool
+    """Whether fitness depends on the others, so that no best outlasts its generation."""
     measures: list[str]
     """The problem's own columns of `generations`."""
     without_law: list[str]

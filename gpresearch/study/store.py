@@ -89,6 +89,7 @@ def _manifest(study: Study, copies: dict[Path, str]) -> layout.Manifest:
                 family=config.plan.problem.family or config.plan.problem.spec()["name"],
                 costs=config.plan.costs,
                 has_islands=config.plan.has_islands,
+                is_relative=config.plan.problem.is_relative,
                 measures=config.plan.measures,
                 without_law=[each.role for each in config.plan.choices if not each.law],
                 runs=study.run_ids(config),

@@ -37,7 +37,7 @@ class Fixtures(NamedTuple):
 def played(players: Words, fixtures: Fixtures, rounds: int, noise: float, rng: Rng) -> Ints:
     """Each player's tally over all its games."""
     tallies = np.zeros((players.shape[1], 4), np.int64)
-    room = np.empty((4, _LANES), np.uint64), np.empty((6, _LANES), np.int64)
+    room = np.empty((4, _LANES), np.uint64), np.empty((5, _LANES), np.int64)
     _play_fixtures(rng, players, *fixtures, rounds, noise, *room, tallies)
     return tallies
 
@@ -129,7 +129,7 @@ def _play_fixtures(
     notes: Ints,
     tallies: Ints,
 ) -> None:
-    """`notes` has rows for who plays whom, the rounds of CD, DC and DD, and whether it is over."""
+    """`notes` has rows for who plays whom, and for the rounds of CD, DC and DD."""
     player, met = 0, 0
     while player < len(first):
         games = integer(0)
@@ -141,29 +141,35 @@ def _play_fixtures(
             seats[0, games], seats[1, games] = players[0, player], players[1, player]
             seats[2, games], seats[3, games] = players[0, rival], players[1, rival]
             notes[0, games], notes[1, games] = player, rival
-            notes[2, games] = notes[3, games] = notes[4, games] = notes[5, games] = 0
+            notes[2, games] = notes[3, games] = notes[4, games] = 0
             games, met = games + 1, met + 1
-        left, open_games = rounds, games
-        while left and open_games:
+        left = rounds
+        while games:
             stretch = min(ROUNDS_IN_A_WORD, left)
             _play_rounds(rng, seats, games, stretch, noise)
-            left -= stretch
+            left, open_games = left - stretch, integer(0)
             for game in range(games):
-                if notes[5, game]:
-                    continue
                 history = seats[1, game]
                 _note(notes, game, history, stretch, integer(1))
                 period = _period(history)
-                if left and not noise and period < ROUNDS_IN_A_WORD:
+                if left and (noise or period == ROUNDS_IN_A_WORD):
+                    # The few that go on close ranks, so that no lane plays for nothing.
+                    for row in range(len(seats)):
+                        seats[row, open_games] = seats[row, game]
+                    for row in range(len(notes)):
+                        notes[row, open_games] = notes[row, game]
+                    open_games += 1
+                    continue
+                if left:
                     cycles, rest = left // period, left % period
                     _note(notes, game, history, period, cycles)
                     _note(notes, game, history >> np.uint64(2 * (period - rest)), rest, integer(1))
-                    notes[5, game], open_games = 1, open_games - 1
-        for game in range(games):
-            peaceful = rounds - notes[2, game] - notes[3, game] - notes[4, game]
-            for outcome in range(4):
-                count = notes[1 + outcome, game] if outcome else peaceful
-                _credit(tallies, notes[0, game], notes[1, game], copies, mutual, outcome, count)
+                own, other = notes[0, game], notes[1, game]
+                peaceful = rounds - notes[2, game] - notes[3, game] - notes[4, game]
+                for outcome in range(4):
+                    count = notes[1 + outcome, game] if outcome else peaceful
+                    _credit(tallies, own, other, copies, mutual, outcome, count)
+            games = open_games
 
 
 @inline

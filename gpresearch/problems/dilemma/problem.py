@@ -223,8 +223,9 @@ def _all_pairs(copies: Array) -> Fixtures:
 def _round_robin(population: bytes, length: int, rounds: int, noise: float) -> Floats:
     """Equal strategies play once for all. Remembered, as `measures` asks for it again."""
     genomes = BitStrings(np.frombuffer(population, np.uint64).reshape(-1, -(-length // 64)), length)
-    seen: dict[bytes, int] = {}
-    kinds = np.array([seen.setdefault(key, len(seen)) for key in genomes.keys()], np.int64)  # noqa: SIM118
+    keys = genomes.keys()
+    seen = dict(zip(dict.fromkeys(keys), range(len(keys)), strict=False))
+    kinds = np.fromiter(map(seen.__getitem__, keys), np.int64, len(keys))
     distinct = genomes.like(np.frombuffer(b"".join(seen), np.uint64).reshape(len(seen), -1))
     copies = np.bincount(kinds) + (len(kinds) == 1)
     return games.expected(players_of(distinct), _all_pairs(copies), rounds, noise)[kinds]
