@@ -318,3 +318,6 @@ def test_the_picture_shows_each_trained_weight():
     assert matrix.images[-1].get_array().filled(0) == pytest.approx(weights, rel=1e-3)
     assert len(graph.collections[0].get_paths()) == np.count_nonzero(weights)
     assert figure.axes[2].get_title() == "b: 0 connections"
+    label, box = matrix.yaxis.label.get_window_extent(), matrix.get_window_extent()
+    assert 0 < box.x0 - label.x1 < label.width
+    assert 0 < label.y0 - box.y1 < label.height

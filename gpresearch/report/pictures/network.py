@@ -175,6 +175,8 @@ def _matrix(ax: Axes, network: _Drawn, scale: Normalize) -> None:
                     ticks[(start + end - 1) / 2 - first] = group
         axis.set_ticks(list(ticks), list(ticks.values()))
     ax.set(xlabel="from", anchor="C")
-    ax.set_ylabel("to", loc="top")
+    # Above the rows' names: beside them, the longest would push it away from the matrix.
+    ax.set_ylabel("to", rotation=0, ha="right", va="bottom")
+    ax.yaxis.set_label_coords(-0.02, 1.01)
     ax.tick_params(length=0, labelsize=6)
     ax.spines[:].set(visible=True, linewidth=0.5)
