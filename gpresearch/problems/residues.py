@@ -40,11 +40,25 @@ def _of_fair_length(chain: str) -> str:
     return chain
 
 
+def _check_counts(text: str) -> None:
+    """A position, a length or an energy beside a chain would pass for a count."""
+    for found in re.finditer(r"(?<=[HP)\]])(?P<gap>[\s,-]+)(?P<number>[0-9]+)", text):
+        # Counts pasted from a paper come loose, but a chain that has counts has no HH or PP.
+        word = re.split("[^HP]", text[max(0, found.start() - 10) : found.start()])[-1]
+        is_spelt_out = "HH" in word or "PP" in word or len(word) == 10
+        if found["gap"].strip(" ") or is_spelt_out:
+            raise SettingsError(
+                f"cannot tell whether {brief(found['number'])} is a count. If it is, write it "
+                "right after its letter, as in H2. Remove any position, length or energy."
+            )
+
+
 def read_hp(text: str) -> str:
     """`(hp)2 PH2` as `HPHPPHH`."""
-    chain, outer = "", list[tuple[str, str]]()
+    chain, outer, tidy = "", list[tuple[str, str]](), _tidy(text)
+    _check_counts(tidy)
     # A space may part a count from its letter, but must not join two numbers into one.
-    spaced = re.sub(r"[\s,-]+", " ", _tidy(text))
+    spaced = re.sub(r"[\s,-]+", " ", tidy)
     for token in _TOKEN.finditer(re.sub(r"(?<![0-9]) | (?![0-9])", "", spaced)):
         symbol, times = token["symbol"], token["braced"] or token["times"]
         if symbol in _CLOSERS and times is None:
