@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import compress, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -67,6 +68,13 @@ def test_generated_families():
 def test_a_capacity_between_the_weights_units_is_rounded_down():
     assert Knapsack([0.1, 0.2], [1, 2], 0.3).optimum == 3
     assert Knapsack([0.1, 0.2], [1, 2], 2 / 7).optimum == 2
+
+
+def test_single_precision_decimals_are_added_exactly():
+    items = pd.DataFrame({"weight": np.float32([0.1, 0.6]), "value": [1, 2]})
+    for weights in (items.weight, items.weight.to_numpy(), list(items.weight.to_numpy())):
+        assert Knapsack(weights, items.value, np.float32(0.7)).optimum == 3
+    assert Knapsack([1], np.float32([2**30]), 1).optimum == 2**30
 
 
 def test_there_is_no_optimum_where_it_would_be_costly():

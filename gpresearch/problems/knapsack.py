@@ -22,11 +22,22 @@ MAX_AMOUNT = 1e100
 _USUAL_ITEMS, _HEAVIEST = 100, 1000
 _DRAWN_ITEMS = 2000
 
-Amounts = Annotated[
-    list[Number],
-    Field(min_length=1),
-    BeforeValidator(lambda given: given.tolist() if hasattr(given, "tolist") else given),
-]
+
+def _as_printed(given: Any) -> Any:
+    """Widened bit by bit, a float32's 0.1 and 0.2 would no longer fit a capacity of 0.3."""
+    is_narrow = isinstance(given, np.float32 | np.float16) and not float(given).is_integer()
+    return float(str(given)) if is_narrow else given
+
+
+def _as_list(given: Any) -> Any:
+    if not hasattr(given, "tolist"):
+        return given
+    array = np.asarray(given)
+    return list(array) if array.dtype.kind == "f" and array.ndim == 1 else array.tolist()
+
+
+Amount = Annotated[Number, BeforeValidator(_as_printed)]
+Amounts = Annotated[list[Amount], Field(min_length=1), BeforeValidator(_as_list)]
 
 
 class Instance(NamedTuple):
@@ -55,7 +66,7 @@ class Knapsack(StringProblem):
     """Your own items: the weight of each."""
     values: Amounts | None = None
     """The value of each."""
-    capacity: Annotated[Number, Field(ge=0)] | None = None
+    capacity: Annotated[Amount, Field(ge=0)] | None = None
     """The most weight that fits. For generated items, by default half of their total."""
     file: DataFile | None = None
     """Instead: a table with a row for each item."""
