@@ -36,6 +36,7 @@ def save(tmp_path):
         ("y,n,?,Y,y", "y,n,?,y,y"),
         ("yes,no, Yes ,yes,", "yes,no,yes,yes,?"),
         ("None,mild,NA,-,n/a", "None,mild,?,-,?"),
+        ("a,#VALUE!,b,#REF!", "a,?,b,?"),
         ("NA,EU,AS,NA", "NA,EU,AS,NA"),
         ("AA,Aa,aa,Aa", "AA,Aa,aa,Aa"),
         ("2,3,5more,4", "2,3,5more,4"),
@@ -46,6 +47,21 @@ def test_text_is_kept_as_categories(save, cells, expected):
     rows = [f"{cell},c{row % 2}" for row, cell in enumerate(cells.split(","))]
     found = read_labelled(save("|".join(["a,label", *rows])), "label")
     assert found.inputs["a"].tolist() == expected.split(",")
+
+
+@pytest.mark.parametrize("slip", ["red.", "r ed", "\N{FULLWIDTH LATIN SMALL LETTER R}ed"])
+def test_a_rare_lookalike_of_a_category_is_told(save, slip):
+    cells = [slip, *["red", "A+"] * 5, "A-"]
+    rows = [f"{cell},c{row % 2}" for row, cell in enumerate(cells)]
+    found = read_labelled(save("|".join(["a,label", *rows])), "label")
+    assert found.inputs["a"].tolist() == cells
+    [note] = found.notes
+    assert f"'{slip}' (line 2) is not the same category as 'red'" in note
+
+
+def test_an_empty_target_is_not_asked_for_numbers(save):
+    with pytest.raises(SettingsError, match="column 'c' has no values"):
+        read_labelled(save("a,b,c|1,2,|3,4,"), "c")
 
 
 def test_a_first_row_of_words_is_not_taken_for_units(save):
@@ -113,6 +129,35 @@ def test_new_rows_get_the_training_columns():
     assert expected.c.tolist() == ["a", "?"]
     assert problem.frame_of([[1, "a"], [2, None]]).equals(expected)
     assert problem.frame_of(pd.DataFrame({"c": [" A", ""], "z": 0, "n": [1, 2]})).equals(expected)
+
+
+SIZES, KINDS = np.arange(20) / 4, ["a", "b"] * 10
+
+
+@pytest.mark.parametrize(
+    ("keys", "note"),
+    [
+        ({"X": np.column_stack([SIZES, KINDS[:1] * 20])}, "Each number in column 'x0' is a cat"),
+        ({"X": {"size": [*SIZES[1:], "?"]}}, "Each number in column 'size' is a category"),
+        ({"X": {"size": SIZES, "kind": KINDS}}, "among the inputs, as column 'kind'"),
+        ({"X": {"size": SIZES, "n": [0, 1] * 10}, "y": [0, 1] * 10}, "inputs, as column 'n'"),
+        ({"y": [*KINDS[1:], "bb"]}, "only one row, perhaps by a slip: 'bb'"),
+        ({"X_test": [[1], [2], [3]], "y_test": ["a", 1, 1]}, "2 of 3 test rows must .*: '1'"),
+        (
+            {"X": {"c": ["yes"] * 10 + ["no"] * 10}, "X_test": [[1], [0]], "y_test": ["a", "b"]},
+            "In column 'c', most test rows have a category that no training row has",
+        ),
+    ],
+)
+def test_rows_that_would_make_a_score_mislead_are_told(keys, note):
+    split = {} if "X_test" in keys else {"test_share": 0}
+    with pytest.warns(UserWarning, match=note):
+        problem = Table(**{"X": SIZES, "y": KINDS} | split | keys)
+    assert len(problem.notes) == 1
+
+
+def test_ordinary_rows_need_no_note():
+    assert Table(SIZES, KINDS).notes == Table(table="monks-1").notes == []
 
 
 def test_tables_of_text_are_stored_by_hash():

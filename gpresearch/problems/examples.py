@@ -37,7 +37,7 @@ class Sample(NamedTuple):
 
 
 class Examples(NamedTuple):
-    """`notes` say what was left out of the files, or read in a way that may surprise."""
+    """`notes` say what was left out of the files, and what about the rows may surprise."""
 
     train: Sample
     test: Sample | None
@@ -105,7 +105,7 @@ class ExampleProblem(StringProblem):
 
     @cached_property
     def examples(self) -> Examples:
-        from gpresearch.problems import frames
+        from gpresearch.problems import frames, surprises
 
         (inputs, target, test_inputs, test_target), notes = self._given()
         with at_key("data" if self.data else ""):
@@ -113,6 +113,7 @@ class ExampleProblem(StringProblem):
                 inputs = frames.input_frame(inputs)
             with at_key("y"):
                 train = Sample(inputs, frames.target_series(target, len(inputs)))
+        notes += surprises.among_rows(*train)
         if test_inputs is None and test_target is None:
             share = _USUAL_TEST_SHARE if self.test_share is None else self.test_share
             kept, held = stratified_split(stream(self.seed, "split"), train.target, share)
@@ -124,7 +125,8 @@ class ExampleProblem(StringProblem):
         elif self.test_share is not None:
             raise SettingsError("has no use where test rows are given. Remove it.", "test_share")
         with at_key("data" if self.data else ""):
-            return Examples(train, _unseen(test_inputs, test_target, train), notes)
+            test = _unseen(test_inputs, test_target, train)
+        return Examples(train, test, [*notes, *surprises.among_test_rows(*test, train.target)])
 
     def frame_of(self, inputs: Any) -> "pd.DataFrame":
         """New rows with the training columns: by name from a DataFrame, otherwise by position."""

@@ -1,14 +1,20 @@
 """Cells of text as categories: which mean that a value is missing, and which mean the same."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from gpresearch.core.datafile.names import tidy_name
+from gpresearch.core.datafile.spelling import MISSING
 
 MISSING_LABEL = "?"
 # "None", "nil" and "-" are not among these: they are common names of categories.
-_MISSING = frozenset(["", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"])
+_MISSING = frozenset(["", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n"]) | {
+    error for error in MISSING if error.startswith("#")
+}
+# How many times commoner a label must be for one like it to look like a slip.
+_COMMONER = 5
 
 
 def tidy_label(cell: str) -> str:
@@ -28,6 +34,18 @@ def spellings(counts: dict[str, int]) -> dict[str, str]:
         for ways in alike.values():
             usual |= dict.fromkeys(ways, max(sorted(ways), key=ways.__getitem__))
     return {cell: usual.get(label, label) for cell, label in tidy.items()}
+
+
+def lookalikes(counts: dict[str, int]) -> dict[str, str]:
+    """Rare labels, each with a common one that has the same letters, digits and signs."""
+    alike = defaultdict(list)
+    for label in counts:
+        alike[re.sub(r"[\s.,;:!*'\"_]", "", unicodedata.normalize("NFKC", label))].append(label)
+    found: dict[str, str] = {}
+    for labels in alike.values():
+        usual = max(labels, key=counts.__getitem__)
+        found |= {each: usual for each in labels if _COMMONER * counts[each] <= counts[usual]}
+    return found
 
 
 def _missing_among(labels: Iterable[str]) -> set[str]:

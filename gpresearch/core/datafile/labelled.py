@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow.compute as pc
 
 from gpresearch.core.arrays import Array
-from gpresearch.core.datafile.categories import MISSING_LABEL, spellings, tidy_label
+from gpresearch.core.datafile.categories import MISSING_LABEL, lookalikes, spellings, tidy_label
 from gpresearch.core.datafile.dataset import complete_rows, find_once, not_numbers, remarks
 from gpresearch.core.datafile.files import naming, read_table
 from gpresearch.core.datafile.inputs import choose_inputs
@@ -59,6 +60,10 @@ def read_labelled(
             columns[column.name] = column
         output, *inputs = (columns[each.name] for each in named)
         for column in [output, *inputs]:
+            if not (column.number_count or len(column.texts) or column.stored_as):
+                raise SettingsError(
+                    f"column {quoted(column.name)} has no values. Fill it, or choose another."
+                )
             if not column.is_numeric:
                 raise not_numbers(column)
         left_out: list[str] = []
@@ -100,6 +105,13 @@ def _coded(column: Column, table: Table, is_target: bool) -> tuple[Column, Array
         f"In column {quoted(column.name)}, {quoted(cell)} is read as {quoted(label)}."
         for cell, label in label_of.items()
         if label not in (tidy_label(cell), MISSING_LABEL)
+    ]
+    counts = dict(zip(labels, np.bincount(codes[places]).tolist(), strict=True))
+    notes += [
+        f"In column {quoted(column.name)}, {quoted(rare)} "
+        f"({table.places(labels[codes[places]] == rare)}) is not the same category as "
+        f"{quoted(usual)}. If it should be, correct it."
+        for rare, usual in islice(lookalikes(counts).items(), _FEW)
     ]
     if len(column.texts) and any(map(is_number, labels)) and column.is_numeric:
         notes.append(
