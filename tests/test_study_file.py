@@ -188,3 +188,38 @@ def test_faults_in_the_users_file_are_found_on_reading(read, tmp_path, code, mes
     (tmp_path / "mine.py").write_text(code)
     with pytest.raises(UserError, match=message):
         read('[problem]\nname = "bit_string"\nlength = 4\nfitness = "mine.py:value"')
+
+
+def algorithms_of(read, content):
+    return [config.plan.algorithm for config in read(ONEMAX + content).configs]
+
+
+def test_a_sweep_leaves_a_control_without_the_part(read):
+    found = algorithms_of(
+        read,
+        '[algorithm]\nislands = "8"\nimmigrants = 1\n'
+        '[sweep]\n"algorithm.islands.interval" = [1, 5]\n'
+        '[[variants]]\nname = "on"\n'
+        '[[variants]]\nname = "off"\nalgorithm = { islands = false, immigrants = false }',
+    )
+    assert [(len(each.deme_sizes), each.immigrants) for each in found] == [(8, 1)] * 2 + [
+        (1, 0)
+    ] * 2
+
+
+def test_a_comparison_of_parts_holds_their_parameters_still(read):
+    found = algorithms_of(
+        read,
+        '[algorithm]\nlocal_search = { name = "lamarckian", steps = 3 }\n'
+        '[sweep]\n"algorithm.local_search" = ["lamarckian", "baldwinian"]',
+    )
+    assert [each.local_search.steps for each in found] == [3, 3]
+
+
+def test_a_mutation_with_its_own_rate_drops_the_inherited_one(read):
+    found = algorithms_of(
+        read,
+        "[algorithm]\nmutation_rate = 0.05\n"
+        '[sweep]\n"algorithm.mutation" = ["bit_flip", "hamming"]',
+    )
+    assert [each.mutation_rate for each in found] == [0.05, None]

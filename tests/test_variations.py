@@ -219,7 +219,8 @@ def test_what_is_learned_is_inherited_or_only_scored(name):
     assert run.evaluations == len(calls) == 10 + 5 * 8 + 23 * (9 + 4 * 8)
     assert sum(run.best) == run.best_fitness == max(text.count("1") for text in calls)
     lead = np.array([now.fitness - now.genomes.bits().sum(axis=1) for now in seen])
-    assert lead.min() == lead[:, 5:9].max() == 0
+    assert lead.min() == 0
+    assert np.count_nonzero(lead, axis=1).max() <= 5
     assert (lead.max() > 0) == (name == "baldwinian")
 
 
@@ -260,10 +261,10 @@ def test_climbers_take_the_time_that_theory_gives(problem, baseline, mean):
 def test_a_baseline_has_the_budget_of_the_ga_whose_keys_it_inherits(problem, baseline):
     settings = {"population": 30, "generations": 9, "elites": 2, "islands": 3, "seed": 5}
     run = gr.evolve(problem, baseline=baseline, **settings)
-    assert list(run.generations["evaluations"]) == list(range(30, 301, 30))
+    assert list(run.generations["evaluations"]) == list(range(30, 30 + 9 * (30 - 3 * 2), 30))
     assert problem(run.best) == run.best_fitness
     assert "elites" not in run.plan.spec()["algorithm"]
-    again = gr.evolve(problem, **run.plan.spec()["algorithm"], generations=9, seed=5)
+    again = gr.evolve(problem, **run.plan.spec()["algorithm"], evaluations=246, seed=5)
     assert (again.id, again.best_fitness) == (run.id, run.best_fitness)
 
 
@@ -348,6 +349,8 @@ def test_scattered_traps_are_the_same_traps():
         ("onemax", {"islands": 101}, "do not fill"),
         ("onemax", {"islands": 10, "elites": 10}, "an island of 10"),
         ("onemax", {"islands": 2, "trace": True}, "plain generational"),
+        ("onemax", {"replacement": {"name": "comma", "children": 100}}, "nothing selects"),
+        ("prisoners_dilemma", {"islands": 2}, "different company"),
         ("onemax", {"ensemble": 3}, "predict nothing"),
         (
             "onemax",
@@ -412,3 +415,41 @@ def test_the_variance_under_crowding_matches_every_pairing(population, pattern):
     assert (found.exact, found.variance) == pytest.approx(
         (means.mean(), variances.mean() + means.var()), abs=1e-12
     )
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"replacement": "steady_state", "generations": 500},
+        {"local_search": {"name": "lamarckian", "steps": 2}},
+        {"replacement": "comma", "generations": 20},
+        {"elites": 10, "generations": 20},
+    ],
+)
+def test_a_baseline_spends_what_the_ga_does_on_its_generations(keys):
+    spent = gr.evolve("onemax", seed=1, **keys).evaluations
+    run = gr.evolve("onemax", seed=1, baseline="random_search", **keys)
+    assert run.evaluations == spent
+    assert Plan.from_spec(run.plan.spec()).spec() == run.plan.spec()
+
+
+def test_immigrants_learn_as_often_as_children():
+    keys = {"population": 400, "immigrants": 200, "generations": 1, "crossover_rate": 0}
+    search = {"name": "lamarckian", "steps": 150, "share": 0.5}
+    run = gr.evolve(gr.problems.OneMax(64), local_search=search, seed=1, **keys)
+    assert 80 < (run.fitness[200:] > 50).sum() < 120
+
+
+@pytest.mark.parametrize(
+    "keys", [{"islands": 2}, {"baseline": "rmhc"}, {"local_search": "lamarckian"}]
+)
+def test_a_prediction_is_about_one_scored_population(keys):
+    with pytest.raises(gr.SettingsError, match="one scored population"):
+        gr.expectation("1*", ["10", "01", "11", "00"], [1, 1, 2, 0], **keys)
+
+
+def test_a_prediction_takes_the_selection_that_goes_with_the_replacement():
+    found = gr.expectation(
+        "1*", ["10", "01", "11", "00"], [9, 1, 2, 0], replacement="crowding", mutation_rate=0
+    )
+    assert (found.exact, found.variance) == pytest.approx((2, 0))

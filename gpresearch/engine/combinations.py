@@ -57,7 +57,16 @@ def _replacement(plan: "Plan") -> None:
     replacement, control = plan.algorithm.replacement, plan.control.name
     if replacement.name == "generational":
         return
-    crowds = isinstance(replacement, Crowding)
+    crowds, brood = isinstance(replacement, Crowding), plan.brood
+    _refuse(
+        "replacement.children",
+        replacement.name == "comma"
+        and brood.size == brood.population
+        and not brood.kept
+        and _ignores_fitness(plan),
+        "every child would survive, and parents are picked at random, so nothing selects. Breed "
+        "more, or name a selection.",
+    )
     _refuse(
         "selection",
         crowds and not isinstance(plan.selection.operator, RandomPairs),
@@ -145,6 +154,7 @@ def _problem(plan: "Plan") -> None:
         "replacement": algorithm.replacement.name not in ("generational", "comma"),
         "local_search": algorithm.local_search,
         "baseline": plan.climbs_alone,
+        "islands": plan.has_islands and algorithm.islands and algorithm.islands.migrants,
     }
     for key, is_used in stale.items():
         _refuse(

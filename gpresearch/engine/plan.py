@@ -66,13 +66,16 @@ class Plan:
         self.kind = kind_of(problem, algorithm)
         self._population = self.kind.algorithm.population
         if algorithm.baseline:
+            rival = kind_of(problem, algorithm.model_copy(update={"baseline": None})).algorithm
+            with at_key("algorithm"):
+                stop = stop.in_evaluations(rival)
             self.kind = kind_of(problem, self.kind.algorithm.for_baseline(self.kind.has_sizes))
         self._ours = Individuals(self.kind.make_individual, problem.minimizes)
         self.individuals = Individuals(make_individual or self._ours.make, problem.minimizes)
         self._islands: dict[int, Plan] = {}
         with at_key("algorithm"):
             self._size_up(self.kind.algorithm)
-            self.stop = stop.bounded(max(1, self.brood.population // self.brood.size))
+            self.stop = stop.bounded(self.kind.algorithm.steps_to_a_generation)
             # The generations that a mere target is allowed are no length to plan for.
             last = (self.stop if stop.target is None else stop).last_generation(self.costs)
             self.algorithm = self.kind.algorithm = self.kind.algorithm.scheduled_over(last)
@@ -97,18 +100,11 @@ class Plan:
             )
 
     def _size_up(self, algorithm: Algorithm) -> None:
-        with at_key("islands"):
-            whole, islands = algorithm.population, algorithm.islands
-            self.deme_sizes = islands.sizes(whole) if islands else [whole]
-        broods = [algorithm.brood(size) for size in self.deme_sizes]
-        self.brood = broods[0]
+        self.deme_sizes = algorithm.deme_sizes
+        self.brood = algorithm.brood(self.deme_sizes[0])
         self.climbs_alone = bool(algorithm.baseline and algorithm.baseline.climbs)
-        self.costs = Costs(
-            sum(map(algorithm.cost_of, self.deme_sizes)),
-            sum(algorithm.cost_of(each.size) for each in broods),
-        )
-        if self.climbs_alone:
-            self.costs = Costs(self._population, self._population)
+        alone = Costs(self._population, self._population)
+        self.costs = alone if self.climbs_alone else algorithm.costs
 
     def _choose_operators(self) -> None:
         algorithm = self.algorithm

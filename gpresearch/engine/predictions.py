@@ -18,6 +18,7 @@ from gpresearch.core.errors import SettingsError, brief
 from gpresearch.engine.evolve import evolve
 from gpresearch.engine.plan import Plan
 from gpresearch.engine.run import Run
+from gpresearch.engine.settings import Algorithm, is_off
 from gpresearch.problems import BitProblem, Problem, TreeProblem
 from gpresearch.problems.programs import Primitives
 from gpresearch.schemata.bit_theory import BitTheory
@@ -90,7 +91,7 @@ def expectation(
     population: Sequence[Any],
     fitness: Iterable[float],
     *,
-    selection: Any = "roulette",
+    selection: Any = None,
     minimize: bool = False,
     alphabet: str = BINARY,
     replays: int = 2000,
@@ -103,10 +104,17 @@ def expectation(
         schema: A pattern or a `Schema`.
         population: The strings or trees of this generation, as text or as DEAP has them.
         fitness: One number for each of them.
+        selection: By default roulette, or what goes with the `replacement`.
         alphabet: The symbols of the strings.
         replays, seed: Used only for what no law gives.
         settings: Other keys of `[algorithm]`, such as `crossover_rate`.
     """
+    for key in ("islands", "baseline", "local_search"):
+        if not is_off(settings.get(key)):
+            raise SettingsError("a prediction is about one scored population. Leave this out.", key)
+    replacement: Any = settings.get("replacement")
+    if "selection" not in Algorithm(replacement=replacement).replacement.defaults:
+        selection = selection or "roulette"
     try:
         if isinstance(fitness, Mapping | Set):
             raise TypeError

@@ -12,6 +12,7 @@ from gpresearch.core.arrays import Array
 from gpresearch.core.errors import SettingsError
 from gpresearch.core.population import Population
 from gpresearch.core.rng import globals_preserved, seed_globals, stream
+from gpresearch.core.settings import Count, Settings
 from gpresearch.core.tables import Labels, Table, row_count, to_frame
 from gpresearch.engine.assembly import climber_of
 from gpresearch.engine.combinations import refuse_misuse
@@ -19,7 +20,6 @@ from gpresearch.engine.deme import Ending
 from gpresearch.engine.ensemble import Ensemble
 from gpresearch.engine.plan import Plan
 from gpresearch.engine.probes import best_distinct
-from gpresearch.engine.settings import Algorithm
 from gpresearch.engine.state import Budget, State
 from gpresearch.problems.base import Polished
 
@@ -28,6 +28,11 @@ if TYPE_CHECKING:
 
 DEFAULT_ENSEMBLE = 5
 DEFAULT_POLISH = 1000
+
+
+class _Use(Settings):
+    size: Count | None = None
+    evaluations: Count | None = None
 
 
 class Run:
@@ -109,7 +114,7 @@ class Run:
         By default there are as many as the key `ensemble` says, or else 5.
         """
         algorithm = self.plan.algorithm
-        size = Algorithm(ensemble=size).ensemble or algorithm.ensemble or DEFAULT_ENSEMBLE
+        size = _Use(size=size).size or algorithm.ensemble or DEFAULT_ENSEMBLE
         refuse_misuse(self.plan.problem, ensemble=True)
         members = best_distinct(self._champions.joined(self._last.expressed), size)
         return Ensemble(self._as_individuals(members), self.plan.problem, members.genomes)
@@ -124,9 +129,8 @@ class Run:
         By default it has as many evaluations as the key `polish` says, or else 1,000.
         """
         plan, best = self.plan, self._champions.take(np.array([0]))
-        evaluations = (
-            Algorithm(polish=evaluations).polish or plan.algorithm.polish or DEFAULT_POLISH
-        )
+        evaluations = _Use(evaluations=evaluations).evaluations
+        evaluations = evaluations or plan.algorithm.polish or DEFAULT_POLISH
         refuse_misuse(plan.problem, polish=True)
         with globals_preserved():
             if polished := plan.problem.polish(best.genomes, evaluations):

@@ -37,17 +37,19 @@ OUTSIDE_THE_GA = (
 SHORTHANDS: dict[str, type[Settings]] = {"sharing": Sharing, "islands": Islands}
 
 
+def is_off(spec: Any) -> bool:
+    """TOML has no null, so a variant turns a part off with `false` or "none"."""
+    name = spec.get("name") if isinstance(spec, Mapping) and len(spec) == 1 else spec
+    return spec is None or spec is False or (isinstance(name, str) and name.lower() == "none")
+
+
+Amount = Annotated[Natural, BeforeValidator(lambda value: 0 if is_off(value) else value)]
+
+
 def _optional(
     build: Callable[[Any], Any], absent: Callable[[], Any] = lambda: None
 ) -> PlainValidator:
-    """TOML has no null, so a variant turns a part off with `false` or "none"."""
-
-    def built(spec: Any) -> Any:
-        name = spec.get("name") if isinstance(spec, Mapping) and len(spec) == 1 else spec
-        is_off = spec is None or spec is False or (isinstance(name, str) and name.lower() == "none")
-        return absent() if is_off else build(spec)
-
-    return PlainValidator(built)
+    return PlainValidator(lambda spec: absent() if is_off(spec) else build(spec))
 
 
 def _table_or_first_key(model: type[Settings], spec: Any) -> Settings:
@@ -89,7 +91,7 @@ class Algorithm(Settings):
     """The chance that a string is handed to mutation at all: DEAP's mutpb. By default 1."""
     elites: Natural = 0
     """How many of the best pass unchanged into the next generation."""
-    immigrants: Natural = 0
+    immigrants: Amount = 0
     """How many random newcomers take the place of children in each generation."""
     replacement: Annotated[Replacement, _optional(REPLACEMENTS.build, Replacement)] = Field(
         default_factory=Replacement
@@ -103,9 +105,9 @@ class Algorithm(Settings):
     """Their number, or a table."""
     baseline: Annotated[Baseline | None, _optional(BASELINES.build)] = None
     """A simple search on the same budget, in place of the GA, whose keys are then passed over."""
-    ensemble: Natural | None = None
+    ensemble: Amount | None = None
     """How many of the best distinct individuals vote or average, for a score on unseen rows."""
-    polish: Natural | None = None
+    polish: Amount | None = None
     """Further evaluations for a local optimiser that starts from the best, after the run."""
     hall_of_fame: Count = 1
     """How many of the best distinct individuals ever seen are kept."""
@@ -164,6 +166,25 @@ class Algorithm(Settings):
         return individuals + (search.learners(individuals) * search.steps if search else 0)
 
     @property
+    def deme_sizes(self) -> list[int]:
+        with at_key("islands"):
+            return self.islands.sizes(self.population) if self.islands else [self.population]
+
+    @property
+    def costs(self) -> Costs:
+        sizes = self.deme_sizes
+        return Costs(
+            sum(map(self.cost_of, sizes)),
+            sum(self.cost_of(self.brood(size).size) for size in sizes),
+        )
+
+    @property
+    def steps_to_a_generation(self) -> int:
+        """How many generations it takes to breed a population's worth of children."""
+        brood = self.brood(self.deme_sizes[0])
+        return max(1, brood.population // brood.size)
+
+    @property
     def champions(self) -> int:
         """How many of the best distinct individuals a run must keep."""
         return max(self.hall_of_fame, self.ensemble or 0)
@@ -184,14 +205,20 @@ class Stop(Settings):
     """Running time, compilation aside, checked after each generation."""
 
     def bounded(self, steps: int = 1) -> "Stop":
-        """These rules, with a number of generations added if nothing else is sure to hold.
-
-        `steps` is how many generations it takes to breed a population's worth of children.
-        """
+        """These rules, with `steps` times the usual generations if nothing else is sure to hold."""
         if self.model_dump(exclude={"target"}, exclude_none=True):
             return self
         limit = DEFAULT_GENERATIONS if self.target is None else GENERATIONS_FOR_A_TARGET
         return self.model_copy(update={"generations": limit * steps})
+
+    def in_evaluations(self, algorithm: Algorithm) -> "Stop":
+        """These rules, with their generations turned into what this algorithm spends on them."""
+        rules, costs = self.bounded(algorithm.steps_to_a_generation), algorithm.costs
+        if rules.generations is None:
+            return rules
+        spent = costs.first + rules.generations * costs.each
+        budget = min(spent, rules.evaluations or spent)
+        return rules.model_copy(update={"generations": None, "evaluations": budget})
 
     def last_generation(self, costs: Costs) -> int | None:
         """By the rules that do not depend on how the run goes."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from gpresearch.core.arrays import Array, Floats
 from gpresearch.core.population import Learner, Lineage, Population, score_of
-from gpresearch.core.rng import Rng, seed_globals
+from gpresearch.core.rng import Rng, seed_globals, shuffle
 from gpresearch.engine.climbing import LocalSearch
 from gpresearch.engine.state import Budget
 from gpresearch.problems import Problem
@@ -129,13 +129,16 @@ class Climber:
     def as_local_search(
         self, search: LocalSearch, budget: Budget, genomes: Any, lineage: Lineage | None = None
     ) -> Population:
-        """The first ones learn: children come in no order."""
         # What a parent scored by learning is not what its copy is born with.
         born = self.evaluation(budget, genomes, lineage if search.is_inherited else None)
         count = search.learners(len(born))
-        grown = self.climb(budget, born.take(np.arange(count)), search.steps)
-        if count < len(born):
-            grown = grown.joined(born.take(np.arange(count, len(born))))
+        if count == len(born):
+            grown = self.climb(budget, born, search.steps)
+        else:
+            order = np.arange(len(born))
+            shuffle(budget.rng, order)
+            grown = self.climb(budget, born.take(order[:count]), search.steps)
+            grown = grown.joined(born.take(order[count:])).take(order.argsort())
         if search.is_inherited:
             return grown
         return Population(genomes, grown.fitness, grown.score, grown.errors, learned=grown.genomes)

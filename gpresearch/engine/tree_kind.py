@@ -55,9 +55,8 @@ class TreeKind:
 
     def __init__(self, problem: TreeProblem, algorithm: Algorithm) -> None:
         # Pareto's survival would bend a scheme that the user chose, or a study of bias.
-        chosen = (
-            algorithm.selection or algorithm.sharing or algorithm.replacement.name != "generational"
-        )
+        chosen = algorithm.selection or algorithm.sharing or algorithm.immigrants
+        chosen = chosen or algorithm.replacement.name != "generational"
         plain = chosen or isinstance(problem, Flat)
         defaults = DEFAULTS | problem.defaults | {"bloat_control": "none" if plain else "pareto"}
         self._problem, self.algorithm = problem, algorithm.with_defaults(defaults)

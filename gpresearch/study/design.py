@@ -15,17 +15,16 @@ from gpresearch.core.settings import Number, Settings, at_key
 from gpresearch.core.usercode import hashes_of, with_paths
 from gpresearch.core.userfiles import file_hash
 from gpresearch.engine.plan import Plan
-from gpresearch.engine.settings import SHORTHANDS, TABLES, Seed
+from gpresearch.engine.settings import TABLES, Seed
 from gpresearch.problems import PROBLEMS
 from gpresearch.study.document import (
     as_text,
     find_study,
     flattened,
     nested,
-    overridden,
     read_document,
 )
-from gpresearch.trees import MUTATIONS
+from gpresearch.study.overrides import changed, is_of_a_part_turned_off
 
 MAX_CONFIGS = 10_000
 MAX_RUNS = 1_000_000
@@ -85,6 +84,8 @@ class Config:
     variant: str
     swept: dict[str, Any]
     plan: Plan
+    passes_over: bool
+    """Whether it ignores some keys, as a baseline does, so that swept cells may have one plan."""
 
 
 @dataclass(frozen=True)
@@ -114,8 +115,7 @@ class Study:
 
     def context(self, config: Config) -> str:
         """What goes into a run's id besides its plan and seed."""
-        # A baseline passes over most keys, so its cells in a sweep may have one plan.
-        name = config.label if config.plan.algorithm.baseline else config.variant
+        name = config.label if config.passes_over else config.variant
         return "/".join([name, *sorted(self.extra_files.values())])
 
     def run_ids(self, config: Config) -> list[str]:
@@ -212,35 +212,17 @@ def _checked_sweep(file: StudyFile) -> dict[str, list[Any]]:
     return sweep
 
 
-def _changed(spec: dict[str, Any], change: dict[str, Any], mixes_merge: bool = False) -> Any:
-    """Another problem keeps the keys that it has too, and a mix of mutations replaces the last."""
-    algorithm, mutation = (
-        dict(spec.get("algorithm", {})),
-        change.get("algorithm", {}).get("mutation"),
-    )
-    if (
-        isinstance(mutation, dict)
-        and not mixes_merge
-        and set(mutation) <= {each.name for each in MUTATIONS}
-    ):
-        algorithm.pop("mutation", None)
-    for key, model in SHORTHANDS.items():
-        if type(algorithm.get(key)) in (int, float):
-            algorithm[key] = {model.positional[0]: algorithm[key]}
-        if type(value := change.get("algorithm", {}).get(key)) in (int, float):
-            change = overridden(change, nested(f"algorithm.{key}", {model.positional[0]: value}))
-    if isinstance(change.get("algorithm", {}).get("selection"), dict):
-        algorithm.setdefault("selection", "tournament")
-    changed = overridden(spec | {"algorithm": algorithm}, change | {"problem": None})
-    problem = overridden(spec.get("problem"), change.get("problem", {}), PROBLEMS.keys_of)
-    return {key: value for key, value in (changed | {"problem": problem}).items() if value}
-
-
 def _config(file: StudyFile, variant: Variant | None, swept: dict[str, Any]) -> Config:
-    spec = _changed(file.tables(), variant.tables()) if variant else file.tables()
+    spec, passes_over = (
+        changed(file.tables(), variant.tables()) if variant else file.tables(),
+        False,
+    )
     # A part is chosen before its parameters are set.
     for key in sorted(swept, key=lambda key: key.removesuffix(".name").count(".")):
-        spec = _changed(spec, nested(key, swept[key]), mixes_merge=key.count(".") > 1)
+        if is_of_a_part_turned_off(spec, key):
+            passes_over = True
+        else:
+            spec = changed(spec, nested(key, swept[key]), mixes_merge=key.count(".") > 1)
     shown = with_paths(swept, lambda path: path.name)
     ends = Counter(key.rpartition(".")[2] for key in swept)
     words = [variant.name] if variant else []
@@ -255,4 +237,5 @@ def _config(file: StudyFile, variant: Variant | None, swept: dict[str, Any]) -> 
     except SettingsError as error:
         where = f" (In configuration '{label}'.)" if words else ""
         raise SettingsError(error.reason + where, error.key) from None
-    return Config(label, variant.name if variant else "default", shown, plan)
+    passes_over |= bool(plan.algorithm.baseline)
+    return Config(label, variant.name if variant else "default", shown, plan, passes_over)

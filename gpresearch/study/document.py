@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any
 
@@ -86,24 +85,6 @@ def _explain_syntax(error: ValueError, lines: list[str]) -> str:
         hints = [hint for slip, hint in _SLIPS.items() if re.search(slip, line)]
         message += f" The line is {brief(line)}. {hints[0] if hints else ''}"
     return message.strip()
-
-
-def overridden(base: Any, change: Any, keeps: Callable[[str], Container[str]] | None = None) -> Any:
-    """`base` with the keys of `change`.
-
-    Naming another part drops the old one's parameters, but for those that `keeps` says the new
-    one has too.
-    """
-    old = {"name": base} if isinstance(base, str) else base
-    new = {"name": change} if isinstance(change, str) else change
-    if not (isinstance(old, dict) and isinstance(new, dict)) or (
-        isinstance(base, str) and isinstance(change, str)
-    ):
-        return change
-    if "name" in new and plain_name(str(new["name"])) != plain_name(str(old.get("name"))):
-        shared = keeps(str(new["name"])) if keeps else ()
-        return {key: value for key, value in old.items() if key in shared} | new
-    return old | {key: overridden(old.get(key), value) for key, value in new.items()}
 
 
 def nested(dotted: str, value: Any) -> Any:
