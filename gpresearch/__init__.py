@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gpresearch import bits, problems, selection, trees
+    from gpresearch import algorithms, bits, problems, selection, trees
+    from gpresearch.bridge.statistics import SchemaStatistics
     from gpresearch.core.errors import SettingsError, UserCodeError
     from gpresearch.engine.evolve import evolve
     from gpresearch.engine.operators import Operator
@@ -24,6 +25,7 @@ _HOMES = {
     "Results": "study.results",
     "Run": "engine.run",
     "Schema": "schemata.pattern",
+    "SchemaStatistics": "bridge.statistics",
     "SettingsError": "core.errors",
     "SymbolicRegressor": "regression.estimator",
     "UserCodeError": "core.errors",
@@ -39,9 +41,11 @@ __all__ = [
     "Results",
     "Run",
     "Schema",
+    "SchemaStatistics",
     "SettingsError",
     "SymbolicRegressor",
     "UserCodeError",
+    "algorithms",
     "bits",
     "evolve",
     "expectation",

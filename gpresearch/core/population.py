@@ -128,6 +128,8 @@ class Brood:
     """How many parents stay, whatever becomes of the children."""
     survivors: Callable[[Population], Ints]
     """Those of them that are known before breeding."""
+    odd_one_mates: bool = True
+    """In DEAP's loop the last of an odd number of children is never crossed."""
 
     @property
     def size(self) -> int:

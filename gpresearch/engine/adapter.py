@@ -1,7 +1,8 @@
 """The adapter through which DEAP's operators, and any in their style, run in the loop."""
 
-import random
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,13 @@ import numpy as np
 from gpresearch.core.arrays import Ints
 from gpresearch.core.errors import SettingsError, UserCodeError, brief
 from gpresearch.core.population import Lineage, Population, Space
-from gpresearch.core.rng import Rng, below, seed_globals, shuffle
+from gpresearch.core.rng import Rng, below, seed_globals, shuffle, uniforms
 from gpresearch.core.usercode import UserFunction
 from gpresearch.core.userfiles import FAILURES, describe_failure
 from gpresearch.engine.individuals import Individuals
 from gpresearch.selection import Selection
+
+ARITIES = {"crossover": 2, "mutation": 1}
 
 
 def _call(role: str, function: UserFunction, *arguments: Any) -> Any:
@@ -79,21 +82,29 @@ class AdaptedVariation:
         parents, chosen = lineage.parents, lineage.chosen[: len(pool)]
         unchanged = ~pool.differs(parents.genomes, chosen)
         slots = self.individuals.of(pool, parents.fitness[chosen], unchanged)
-        arity = 2 if self.role == "crossover" else 1
-        for start in range(0, len(slots), arity):
-            if random.random() < chance:
-                given = slots[start : start + arity]
-                slots[start : start + arity] = self._children(given)
+        arity, call = ARITIES[self.role], partial(_call, self.role, self.function)
+        varied = np.flatnonzero(
+            (uniforms(rng, len(slots) // arity) < chance).repeat(arity)
+        ).tolist()
+        children = children_of(self.role, call, [slots[slot] for slot in varied], self.function)
+        for slot, child in zip(varied, children, strict=True):
+            slots[slot] = child
         try:
             return self.space.pack(slots, pool)
         except SettingsError as error:
             raise UserCodeError(f"{self.role} {self.function} made a bad child: {error}") from None
 
-    def _children(self, parents: list[Any]) -> Any:
-        returned = _call(self.role, self.function, *parents)
-        if isinstance(returned, tuple | list) and len(returned) == len(parents):
-            return returned
-        wanted = "two children: `return a, b`" if len(parents) == 2 else "a tuple: `return a,`"
-        raise UserCodeError(
-            f"{self.role} {self.function} should return {wanted}, but returned {brief(returned)}"
-        )
+
+def children_of(role: str, function: Any, parents: list[Any], name: object) -> list[Any]:
+    """Call a crossover on each pair of neighbours, or a mutation on each individual."""
+    arity, children = ARITIES[role], list[Any]()
+    for start in range(0, len(parents), arity):
+        returned = function(*parents[start : start + arity])
+        returned = tuple(returned) if isinstance(returned, Iterator) else returned
+        if not isinstance(returned, tuple | list) or len(returned) != arity:
+            wanted = "two children: `return a, b`" if arity == 2 else "a tuple: `return a,`"
+            raise UserCodeError(
+                f"{role} {name} should return {wanted}, but returned {brief(returned)}"
+            )
+        children += returned
+    return children

@@ -20,7 +20,7 @@ class BitProfile:
         self._counts = Rows(shape, np.int32)
         self._unrecorded = None if detailed else np.empty(shape, np.int32)
         self._diversity: list[float] = []
-        self._size = 1
+        self._sizes: list[int] = []
 
     def observe(self, now: Generation) -> None:
         counts = self._counts.add() if self._unrecorded is None else self._unrecorded
@@ -30,7 +30,7 @@ class BitProfile:
             if self._is_binary
             else count_symbols(words.view(np.uint8), counts)
         )
-        self._size = len(words)
+        self._sizes.append(len(words))
 
     def tables(self) -> dict[str, Table]:
         counts = self._counts.stacked()
@@ -40,7 +40,7 @@ class BitProfile:
             alleles["symbol"] = Labels(symbol[0], list(self._alphabet))
         return {
             "generations": {"diversity": np.array(self._diversity)},
-            "alleles": alleles | {"frequency": counts.ravel() / self._size},
+            "alleles": alleles | {"frequency": counts.ravel() / np.take(self._sizes, generation)},
         }
 
 

@@ -9,6 +9,7 @@ from gpresearch.core.rng import stream
 from gpresearch.core.tables import Table
 from gpresearch.engine import loop
 from gpresearch.engine.assembly import toolbox_of
+from gpresearch.engine.audit import Audit
 from gpresearch.engine.plan import Plan
 from gpresearch.engine.probes import Champions, History, Measures
 from gpresearch.engine.state import Budget, State
@@ -56,6 +57,7 @@ class Deme:
                 self._tracker_for(panel) if panel.names else RollingTracker(self._tracker_for)
             )
         self._trace = Trace(self.toolbox, plan) if trace else None
+        self._audit = Audit(plan, panel, stream(seed, "audit" + suffix)) if plan.audited else None
         measures = self._measures if plan.measures else None
         probes = (
             self._history,
@@ -63,10 +65,18 @@ class Deme:
             self._profile,
             measures,
             self._tracker,
+            self._audit,
             self._trace,
         )
         self._observers = [probe.observe for probe in probes if probe]
         self._watch = self._tracker.watch if self._tracker else loop.look_away
+        if self._audit:
+            self._watch = self._watch_and_audit
+
+    def _watch_and_audit(self, *stage: Any) -> None:
+        assert self._audit is not None
+        self._tracker.watch(*stage)
+        self._audit.watch(*stage)
 
     def _tracker_for(self, panel: Panel) -> SchemaTracker:
         plan, replay = self._plan, None
@@ -106,6 +116,9 @@ class Deme:
         tables["generations"] = (
             self._history.table() | tables["generations"] | self._measures.table()
         )
+        if self._audit:
+            tables["audit"] = self._audit.table()
+            tables["ledger"] |= self._audit.ledger_columns(tables["ledger"])
         if self._trace:
             tables["trace"] = self._trace.table()
         return Ending(self.state.population, self._champions.population, tables)

@@ -77,7 +77,7 @@ class Choice:
 
 def choose(role: str, spec: Any, registry: Registry[Any]) -> Choice:
     """Resolve a name, a table, a part, a function or an `Operator`."""
-    target, claim, arguments = _unwrap(spec)
+    target, claim, arguments = unwrap(spec)
     with at_key("behaves_as"):
         law = None if claim is None else registry.build(claim)
     if isinstance(target, Part):
@@ -109,7 +109,8 @@ def choose(role: str, spec: Any, registry: Registry[Any]) -> Choice:
             raise SettingsError(error.reason, deap_names.get(error.key, "")) from None
         values = {key: getattr(own_law, ours) for key, ours in stock.parameters.items()}
         arguments |= {key: value for key, value in values.items() if value is not None}
-        law = law or own_law
+        if arguments.keys() <= stock.parameters.keys():
+            law = law or own_law
     return Choice(role, function, law, claim is not None, arguments)
 
 
@@ -117,7 +118,7 @@ def _own_law(part: Part) -> Part | None:
     return part if getattr(part, "has_law", True) else None
 
 
-def _unwrap(spec: Any) -> tuple[Any, Any, dict[str, Any]]:
+def unwrap(spec: Any) -> tuple[Any, Any, dict[str, Any]]:
     """Peel off tables, `Operator`s and the partials of a toolbox; the outermost layer wins."""
     claim, arguments = None, dict[str, Any]()
     while True:

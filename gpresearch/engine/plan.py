@@ -222,6 +222,14 @@ class Plan:
         is_quick = all(each.law or not each.is_foreign for each in self.choices)
         return DEFAULT_REPLAYS if wanted or self.kind.replays_unasked(is_quick) else 0
 
+    @property
+    def audited(self) -> list[str]:
+        """The roles of the operators that are held, one by one, to a law claimed for them."""
+        if self.panel is None or self.tracking.replays == 0 or not self.brood.children:
+            return []
+        claims = [each.role for each in self.choices if each.claimed]
+        return [role for role in claims if role != "selection" or self.selection_law]
+
     @cached_property
     def theory(self) -> Theory:
         return self.theory_for(self.panel)

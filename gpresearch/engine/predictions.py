@@ -11,19 +11,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from deap import gp
 
-from gpresearch.bits.space import Alphabet, BitSpace
 from gpresearch.bits.strings import BINARY
-from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import SettingsError, brief
 from gpresearch.engine.evolve import evolve
 from gpresearch.engine.plan import Plan
-from gpresearch.engine.run import Run
+from gpresearch.engine.scored import ScoredStrings, ScoredTrees
 from gpresearch.engine.settings import Algorithm, is_off
-from gpresearch.problems import BitProblem, Problem, TreeProblem
-from gpresearch.problems.programs import Primitives
+from gpresearch.problems import Problem
 from gpresearch.schemata.bit_theory import BitTheory
 from gpresearch.schemata.tree_pattern import TreeSchema
-from gpresearch.trees import Grammar, Tree
+from gpresearch.trees import Tree
 from gpresearch.trees.nodes import LARGEST_DEPTH, LARGEST_SIZE
 from gpresearch.trees.sets import set_of_symbols
 from gpresearch.trees.text import parse
@@ -55,35 +52,6 @@ class Expectation:
     variance: float
     source: str
     """`law`; `replay`; or `mixed`, where only the variance is from replay."""
-
-
-class _Scored(Problem):
-    """A population whose fitness is already known."""
-
-    values: list[Any]
-    minimize: bool
-
-    @property
-    def minimizes(self) -> bool:
-        return self.minimize
-
-    def evaluate(self, genomes: Any) -> Floats:
-        return np.array(self.values, np.float64)
-
-
-class _ScoredStrings(_Scored, BitProblem):
-    alphabet: Alphabet
-
-    @property
-    def space(self) -> BitSpace:
-        return BitSpace(self.length, self.alphabet)
-
-
-class _ScoredTrees(_Scored, TreeProblem):
-    primitives: Primitives
-
-    def _grammar_from(self, pset: Any) -> Grammar:
-        return Grammar(pset)
 
 
 def expectation(
@@ -132,10 +100,10 @@ def expectation(
         written = [TreeSchema(schema).source, *map(str, population)]
         pset = first.grammar.pset if isinstance(first, Tree) else None
         pset = pset or set_of_symbols(token for each in written for token in parse(each))
-        problem = _ScoredTrees(primitives=pset, values=values, minimize=minimize)
+        problem = ScoredTrees(primitives=pset, values=values, minimize=minimize)
         population, settings = written[1:], _FOR_TREES | settings
     else:
-        problem = _ScoredStrings(
+        problem = ScoredStrings(
             length=len(first), alphabet=alphabet, values=values, minimize=minimize
         )
     run = evolve(
@@ -168,22 +136,25 @@ def _tighter_bounds(plan: Plan, row: dict[str, Any]) -> tuple[float, float]:
     return float(elites + unmutated * (1 - parted)), float(whitley)
 
 
-def verdicts(runs: Run | Iterable[Run], level: float = 0.05) -> "pd.DataFrame":
+def verdicts(runs: Any, level: float = 0.05) -> "pd.DataFrame":
     """Test independent runs of one configuration against the bound and the exact expectation.
 
-    Decide on the number of runs beforehand, and pass them all.
+    They come from `evolve`, or are what a `SchemaStatistics` watched. Decide on the number of
+    runs beforehand, and pass them all.
     """
-    from gpresearch.schemata.evidence import evidence_of
     from gpresearch.schemata.verdicts import verdict_table
 
-    runs = [runs] if isinstance(runs, Run) else list(runs)
+    given = runs if isinstance(runs, Iterable) else [runs]
+    runs = [run for each in given for run in getattr(each, "runs", [each])]
     if not runs:
         raise SettingsError("a verdict needs at least one run.")
-    seed, uses = Counter(run.seed for run in runs).most_common(1)[0]
-    if uses > 1:
+    if (uses := Counter(run.seed for run in runs).most_common(1)[0][1]) > 1:
         raise SettingsError(
-            f"{uses} runs have seed {seed}, so they are not independent. Give each its own."
+            f"{uses} runs have the same seed, so they are not independent. Give each its own."
         )
-    tables = (run.island_schemata if run.plan.has_islands else run.schemata for run in runs)
-    found = [evidence_of(rows) for rows in tables if len(rows)]
-    return verdict_table({"default": reduce(add, found) if found else None}, level)
+    reasons = dict.fromkeys(filter(None, (getattr(run, "why_no_law", "") for run in runs)))
+    found = [] if reasons else list(filter(None, (run.evidence() for run in runs)))
+    table = verdict_table({"default": reduce(add, found) if found else None}, level)
+    if reasons:
+        table["note"] = " ".join(reasons)
+    return table

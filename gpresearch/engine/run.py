@@ -26,6 +26,8 @@ from gpresearch.problems.base import Polished
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gpresearch.schemata.evidence import Evidence
+
 DEFAULT_ENSEMBLE = 5
 DEFAULT_POLISH = 1000
 
@@ -211,6 +213,18 @@ class Run:
     def ledger(self) -> "pd.DataFrame":
         """Instances selected, lost and gained on the way from each generation to the next."""
         return to_frame(self.tables["ledger"])
+
+    @cached_property
+    def audit(self) -> "pd.DataFrame":
+        """What each operator with a claimed law did, beside what that law expects."""
+        return to_frame(self._table("audit", "no operator was audited; claim a law, behaves_as."))
+
+    def evidence(self) -> "Evidence | None":
+        """What a verdict needs of this run."""
+        from gpresearch.schemata.evidence import evidence_of
+
+        rows = self.island_schemata if self.plan.has_islands else self.schemata
+        return evidence_of(rows, self.audit if self.plan.audited else None) if len(rows) else None
 
     @cached_property
     def islands(self) -> "pd.DataFrame":

@@ -28,6 +28,7 @@ STOCK: dict[Callable[..., Any], Stock] = {
     tools.cxUniform: Stock(bits.CROSSOVERS, {"name": "uniform"}, {"indpb": "swap_rate"}),
     tools.mutFlipBit: Stock(bits.MUTATIONS, {"name": "bit_flip"}, {"indpb": "rate"}),
     gp.cxOnePoint: Stock(trees.CROSSOVERS, {"name": "subtree_below_root"}),
+    gp.cxOnePointLeafBiased: Stock(trees.CROSSOVERS, {"name": "leaf_biased"}, {"termpb": "leaves"}),
 }
 
 

@@ -12,13 +12,17 @@ from gpresearch.core.usercode import UserFunction, find_function
 from gpresearch.problems import BitString, Problem, Program
 from gpresearch.trees import Tree
 
-_ALIASES = {"selection": "select", "crossover": "mate", "mutation": "mutate"}
+ALIASES = {"selection": "select", "crossover": "mate", "mutation": "mutate"}
+
+
+def require_toolbox(toolbox: Any) -> None:
+    if not isinstance(toolbox, Toolbox):
+        raise SettingsError(f"expected a deap.base.Toolbox, got {brief(toolbox)}.", "toolbox")
 
 
 def operators_in(toolbox: Toolbox) -> dict[str, Any]:
-    if not isinstance(toolbox, Toolbox):
-        raise SettingsError(f"expected a deap.base.Toolbox, got {brief(toolbox)}.", "toolbox")
-    return {key: vars(toolbox)[alias] for key, alias in _ALIASES.items() if alias in vars(toolbox)}
+    require_toolbox(toolbox)
+    return {key: vars(toolbox)[alias] for key, alias in ALIASES.items() if alias in vars(toolbox)}
 
 
 def first_population(toolbox: Toolbox, size: int, seed: int) -> list[Any] | None:
@@ -43,14 +47,18 @@ def problem_in(toolbox: Toolbox | None, sample: Any) -> Problem:
     fitness = UserFunction(partial(_on_individual, evaluate.call, type(sample)), evaluate.reference)
     if not isinstance(sample, gp.PrimitiveTree):
         return BitString(length=len(sample), fitness=fitness, minimize=minimize)
-    bound = [value for each in vars(toolbox).values() for value in _bound_values(each)]
-    psets = [value for value in bound if isinstance(value, gp.PrimitiveSetTyped)]
-    if not psets:
+    if (pset := pset_in(toolbox)) is None:
         raise SettingsError(
             "the toolbox shows no primitive set; pass problems.Program(pset, toolbox.evaluate).",
             "problem",
         )
-    return Program(primitives=psets[0], fitness=fitness, minimize=minimize)
+    return Program(primitives=pset, fitness=fitness, minimize=minimize)
+
+
+def pset_in(toolbox: Toolbox) -> gp.PrimitiveSetTyped | None:
+    """The first primitive set that a function was registered with."""
+    bound = (value for each in vars(toolbox).values() for value in _bound_values(each))
+    return next((value for value in bound if isinstance(value, gp.PrimitiveSetTyped)), None)
 
 
 def _bound_values(function: Any) -> list[Any]:

@@ -99,7 +99,11 @@ class TreeKind:
         if isinstance(spec, Mapping) and "name" not in spec:
             spec = {"name": "mix", "weights": dict(spec)}
         with at_key("mutation"):
-            return choose("mutation", spec, MUTATIONS)
+            move = choose("mutation", spec, MUTATIONS)
+        if move.accepts("pset") and "pset" not in move.arguments:
+            bound = partial(move.operator.call, pset=self._problem.pset)
+            return replace(move, operator=replace(move.operator, call=bound))
+        return move
 
     def variations(self, brood: Brood) -> Variations:
         algorithm, mutation = self.algorithm, self.move(None)

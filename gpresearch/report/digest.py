@@ -124,7 +124,7 @@ def digests_of(results: Results) -> list[Digest]:
         digests[label].add_schemata(rows, rng, quota)
     for label, rows in results.chunks("ledger", ["schema", "selected", *FLOWS]):
         digests[label].add_ledger(rows)
-    return [digest for digest in digests.values() if len(digest.flows)]
+    return [digest for digest in digests.values() if len(digest.courses)]
 
 
 def slack(shapes: pd.DataFrame | pd.Series) -> float:

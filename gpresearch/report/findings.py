@@ -63,11 +63,14 @@ def findings_of(results: Results, digests: list[Digest]) -> Findings:
         paragraphs.append(
             (f"Size{', ' if group.name else ''}{group.name}.", about_size(results, group))
         )
+    if results.manifest.why_no_verdict:
+        headline, mood = "No verdict: the law of this script's loop is not known.", "open"
     paragraphs.append(("The data.", " ".join(results.manifest.notes)))
     paragraphs.append(("Primitives.", about_python(results)))
     if digests:
         paragraphs.append(("Replay.", _about_replay(results, exact)))
-        paragraphs.append(("Only counted.", _about_unpredicted(results, digests)))
+        why = results.manifest.why_no_verdict or _about_unpredicted(results, digests)
+        paragraphs.append(("Only counted.", why))
     return Findings(headline, mood, [(lead, text.strip()) for lead, text in paragraphs if text])
 
 
@@ -147,10 +150,9 @@ def _about_slack(digests: list[Digest]) -> str:
 def _about_exact(exact: pd.DataFrame) -> str:
     text = ""
     if exact["rejected"].any():
-        text = (
-            f"The counts depart from what the operators' laws predict: {_culprits(exact)}. One "
-            "fault moves several scores, so the strongest is only a hint at the cause."
-        )
+        text = f"The runs depart from what the operators' laws predict: {_culprits(exact)}."
+        if (exact.loc[exact["rejected"], "stage"] == "").any():
+            text += " One fault moves several scores, so the strongest is only a hint at the cause."
     elif not exact["inconclusive"].all():
         text = (
             "The counts agree with the exact expectation and its variance, over "
@@ -220,5 +222,9 @@ def strongest_text(verdict: pd.Series) -> str:
     if not np.isfinite(verdict["statistic"]):
         return str(verdict["strongest"])
     direction = "high" if verdict["statistic"] > 0 else "low"
+    if verdict["stage"]:
+        measure, found, schema = verdict["strongest"].partition("instances of ")
+        measure += found + short_schema(schema) if found else ""
+        return f"the audit puts it at {verdict['stage']}: '{measure}' is too {direction}"
     score, _, schema = verdict["strongest"].partition(" ")
     return f"{score} {short_schema(schema) if schema else 'score'} too {direction}"

@@ -65,7 +65,7 @@ def _plates(results: Results, digests: list[Digest]) -> Iterator[style.Plate | N
         yield count_figures.one_run(predicted[0])
         yield theory_figures.observed_against_predicted(predicted)
         yield theory_figures.slack_by_shape(predicted)
-    if digests:
+    if digests and not results.manifest.is_watched:
         yield ledger(sorted(digests, key=lambda digest: not digest.has_prediction))
     if predicted:
         yield theory_figures.residuals(predicted, groups[0].colours)

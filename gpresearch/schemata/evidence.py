@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gpresearch.core.arrays import Array, Floats
+from gpresearch.schemata.departures import summed
 
 COLUMNS = [
     *("run", "generation", "schema", "count", "bred_count", "holland", "exact", "variance"),
@@ -32,10 +33,15 @@ class Evidence:
     """For each run: every score, the sum of its squared terms, and counts of transitions."""
     schemata: pd.DataFrame
     """For each schema: sums over the runs for its own two tests, `own` and `bound`."""
+    audit: pd.DataFrame | None = None
+    """Rows of the `audit` table, where a law was claimed."""
 
     def __add__(self, other: "Evidence") -> "Evidence":
+        audits = [each.audit for each in (self, other) if each.audit is not None]
         return Evidence(
-            pd.concat([self.runs, other.runs]), self.schemata.add(other.schemata, fill_value=0)
+            pd.concat([self.runs, other.runs]),
+            self.schemata.add(other.schemata, fill_value=0),
+            summed(pd.concat(audits)).reset_index() if audits else None,
         )
 
 
@@ -77,7 +83,7 @@ class Residuals:
         return usable
 
 
-def evidence_of(rows: pd.DataFrame) -> Evidence:
+def evidence_of(rows: pd.DataFrame, audit: pd.DataFrame | None = None) -> Evidence:
     """Reduce the rows of one or more whole runs."""
     residuals = Residuals.of(rows)
     count, variance = rows["count"].to_numpy(), rows["variance"].to_numpy()
@@ -142,6 +148,5 @@ def evidence_of(rows: pd.DataFrame) -> Evidence:
         per_schema[f"{test}_run_squares"] = (sums**2).sum(axis=0)
         per_schema[f"{test}_squares"] = np.bincount(schema, values**2, len(schema_names))
         per_schema[f"{test}_variance"] = np.bincount(schema, expected_square, len(schema_names))
-    return Evidence(
-        pd.DataFrame(per_run), pd.DataFrame(per_schema, index=pd.Index(schema_names, dtype=str))
-    )
+    by_schema = pd.DataFrame(per_schema, index=pd.Index(schema_names, dtype=str))
+    return Evidence(pd.DataFrame(per_run), by_schema, audit)

@@ -127,11 +127,15 @@ class SchemaTracker:
             reading, population.fitness, chances, self._brood.survivors(population), record
         )
 
+    def stop_predicting(self) -> None:
+        """From now on, only count."""
+        self._predict, self._chances, self._replay = NoTheory().predictor(), None, None
+
     def tables(self) -> dict[str, Table]:
         ledger = {name: self._ledger.field(row) for row, name in enumerate(counting.LEDGER_COLUMNS)}
         count = self._records.field(counting.COUNT)
         next_count = np.full(len(count), np.nan)
-        next_count[: len(ledger["selected"])] = count[len(self._panel.names) :]
+        next_count[: len(count) - len(self._panel.names)] = count[len(self._panel.names) :]
         bred_count = self._records.field(counting.ELITES)
         bred_count[len(ledger["selected"]) :] = np.nan
         bred_count[: len(ledger["selected"])] += ledger["selected"] + sum(
@@ -140,6 +144,9 @@ class SchemaTracker:
         )
         immigrants = self._immigrants.stacked().ravel()
         bred_count[: len(immigrants)] += immigrants
+        if not self._ledger.count:
+            # No stage was shown: someone else's loop, in which all children survive.
+            bred_count = next_count.copy()
         finite = {"finite": self._records.field(counting.FINITE)} if self._for_pooling else {}
         occurrences = self._records.field(counting.OCCURRENCES)
         repeats = (
@@ -177,9 +184,11 @@ class SchemaTracker:
         newcomer = np.resize(self._newcomer, len(count)) if immigrants else 0.0
         # Siblings are correlated; an odd last child has none.
         pair_variance = 2 * (child + field(counting.BOTH) - 2 * child**2)
-        variance = np.maximum(bred // 2 * pair_variance + bred % 2 * child * (1 - child), 0)
+        last = child if self._brood.odd_one_mates else field(counting.UNCROSSED)
+        variance = np.maximum(bred // 2 * pair_variance + bred % 2 * last * (1 - last), 0)
         variance += immigrants * newcomer * (1 - newcomer)
-        mean = bred * child + immigrants * newcomer
+        children = bred * child + bred % 2 * (last - child)
+        mean = children + immigrants * newcomer
         source = np.isnan(variance).astype(np.int8) + np.isnan(mean)
         replays = np.zeros(len(count), np.int32)
         if self._replay:
@@ -196,7 +205,7 @@ class SchemaTracker:
             "exact": elites + mean,
             "variance": variance,
             "selection_effect": selected - bred / self._brood.population * count,
-            "crossover_effect": bred * child - uncrossed,
+            "crossover_effect": children - uncrossed,
             "mutation_effect": uncrossed - selected,
             "source": Labels(source, SOURCES),
             "replays": replays,

@@ -12,6 +12,7 @@ from scipy.special import ndtr, stdtr
 
 from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import SettingsError
+from gpresearch.schemata import departures
 from gpresearch.schemata.evidence import SCORES, Evidence
 
 MIN_TRANSITIONS = 30
@@ -36,7 +37,7 @@ def verdict_table(evidence: Mapping[str, Evidence | None], level: float) -> pd.D
         raise SettingsError(f"should lie between 0 and 1, got {level}.", "level")
     table = pd.DataFrame(
         [
-            {"config": config, "hypothesis": hypothesis, **_row(found, hypothesis)}
+            {"config": config, "hypothesis": hypothesis, **_row(found, hypothesis, level)}
             for config, found in evidence.items()
             for hypothesis in ("holland", "exact")
         ]
@@ -45,6 +46,7 @@ def verdict_table(evidence: Mapping[str, Evidence | None], level: float) -> pd.D
     table.insert(3, "p_value", adjusted)
     table.insert(4, "rejected", adjusted < level)
     table.insert(5, "inconclusive", adjusted.isna())
+    table["stage"] = table["stage"].where(table["rejected"], "")
     return table
 
 
@@ -58,15 +60,23 @@ def holm(p_values: Any) -> Floats:
     return np.minimum(adjusted, 1)
 
 
-def _row(evidence: Evidence | None, hypothesis: str) -> dict[str, Any]:
-    finding, transitions, runs, replayed = _NOTHING, 0, 0, False
+def _row(evidence: Evidence | None, hypothesis: str, level: float) -> dict[str, Any]:
+    finding, transitions, runs, replayed, stages = _NOTHING, 0, 0, False, {}
     if evidence is not None:
         runs, replayed = len(evidence.runs), evidence.runs["not_by_law"].any()
         transitions = int(evidence.runs[f"{hypothesis}_transitions"].sum())
-        if hypothesis == "exact" and evidence.runs["impossible"].any():
-            finding = Finding(0.0, "a count that the laws rule out", np.inf)
-        elif transitions * evidence.runs["worth"].mean() >= MIN_TRANSITIONS:
-            finding = _test_bound(evidence) if hypothesis == "holland" else _test_exact(evidence)
+        is_enough = transitions * evidence.runs["worth"].mean() >= MIN_TRANSITIONS
+        if hypothesis == "exact":
+            stages = _audited(evidence)
+            finding = _strongest([*stages.values(), *(_scores(evidence) if is_enough else ())])
+            if evidence.runs["impossible"].any():
+                finding = Finding(0.0, "a count that the laws rule out", np.inf)
+        elif is_enough:
+            finding = _test_bound(evidence)
+    departing = {name: each for name, each in stages.items() if each.p_value * len(stages) < level}
+    if departing:
+        # The audit knows the cause, at which a score only hints.
+        finding = _strongest(list(departing.values()))._replace(p_value=finding.p_value)
     return {
         "source": "replay" if replayed else "law",
         "transitions": transitions,
@@ -74,10 +84,18 @@ def _row(evidence: Evidence | None, hypothesis: str) -> dict[str, Any]:
         "unadjusted_p_value": finding.p_value,
         "strongest": finding.strongest,
         "statistic": finding.statistic,
+        "stage": ", ".join(departing),
     }
 
 
-def _test_exact(evidence: Evidence) -> Finding:
+def _audited(evidence: Evidence) -> dict[str, Finding]:
+    if evidence.audit is None:
+        return {}
+    found = departures.by_stage(departures.summed(evidence.audit))
+    return {stage: Finding(*finding) for stage, *finding in found}  # type: ignore[arg-type]
+
+
+def _scores(evidence: Evidence) -> list[Finding]:
     runs = len(evidence.runs)
     findings = []
     for score in SCORES:
@@ -95,6 +113,10 @@ def _test_exact(evidence: Evidence) -> Finding:
             each = np.argmin(tails)
             p_value = min(1.0, 2 * tails[each] * len(names))
             findings.append(Finding(p_value, f"schema {names[each]}", statistics[each]))
+    return findings
+
+
+def _strongest(findings: list[Finding]) -> Finding:
     if not findings:
         return _NOTHING
     strongest = min(findings, key=lambda each: (each.p_value, -abs(each.statistic)))

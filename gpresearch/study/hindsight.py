@@ -24,6 +24,10 @@ _FINGERPRINT = ["best_fitness", "mean_fitness", "std_fitness", "diversity"]
 
 def follow(results: "Results", pattern: str, label: str | None) -> pd.DataFrame:
     """The schema's rows in every finished run, or in those of one configuration."""
+    if results.manifest.is_watched:
+        raise UserError(
+            "a DEAP script made these runs, so only it can repeat them. Track it there."
+        )
     configs = {config.label: config for config in results.manifest.configs}
     if label is not None and label not in configs:
         raise UserError(f"there is no configuration '{label}'. {suggest(label, configs)}")

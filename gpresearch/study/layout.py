@@ -30,13 +30,15 @@ class StoredConfig(BaseModel):
     """The name under which its problem is drawn with others."""
     costs: tuple[int, int]
     """The evaluations in the first generation, and in each later one."""
-    has_islands: bool
-    is_relative: bool
+    has_islands: bool = False
+    is_relative: bool = False
     """Whether fitness depends on the others, so that no best outlasts its generation."""
-    measures: list[str]
+    measures: list[str] = []
     """The problem's own columns of `generations`."""
     without_law: list[str]
     """The roles of the operators that declare no law."""
+    audited: list[str] = []
+    """The roles of those that claim one."""
     runs: list[str]
     """The id of the run for each of the study's seeds."""
 
@@ -44,7 +46,8 @@ class StoredConfig(BaseModel):
     def tables(self) -> tuple[str, ...]:
         own = ("sizes", "depths") if self.genome == "trees" else ("alleles",)
         by_island = ("islands", "island_schemata") if self.has_islands else ()
-        return ("generations", "schemata", "ledger", *own, *by_island)
+        audit = ("audit",) if self.audited else ()
+        return ("generations", "schemata", "ledger", *own, *by_island, *audit)
 
 
 class Manifest(BaseModel):
@@ -53,10 +56,13 @@ class Manifest(BaseModel):
     seeds: list[int]
     level: float
     configs: list[StoredConfig]
-    files: dict[str, str]
+    files: dict[str, str] = {}
     """The SHA-256 of each copied file."""
-    notes: list[str]
+    notes: list[str] = []
     """What was left out of the user's data."""
+    is_watched: bool = False
+    """Whether a DEAP script made the runs; `seeds` then only counts them."""
+    why_no_verdict: str = ""
     versions: dict[str, str]
     platform: str
     git_commit: str | None

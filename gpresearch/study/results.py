@@ -1,6 +1,7 @@
 """Reading a result folder. Nothing here runs any code of the study's."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
@@ -87,6 +88,11 @@ class Results:
         return self._whole("ledger")
 
     @cached_property
+    def audit(self) -> pd.DataFrame:
+        """For each run, what each operator with a claimed law did, and what that law expects."""
+        return self._whole("audit")
+
+    @cached_property
     def islands(self) -> pd.DataFrame:
         """The rows of `generations` for each island, where there are any."""
         return self._whole("islands")
@@ -123,6 +129,8 @@ class Results:
         ):
             more = evidence.evidence_of(rows)
             found[label] = more if found[label] is None else found[label] + more
+        for label, rows in self.chunks("audit"):
+            found[label] = replace(found[label], audit=pd.concat([found[label].audit, rows]))
         return verdict_table(found, self.manifest.level)
 
     def schema(self, pattern: str, config: str | None = None) -> pd.DataFrame:

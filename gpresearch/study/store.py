@@ -48,19 +48,25 @@ def prepare(folder: Path, study: Study) -> set[str]:
                 f"({_difference(stored.manifest, manifest)}). Nothing was changed. "
                 "Choose another folder with --out, or delete this one."
             )
-    elif folder.exists() and not (folder.is_dir() and _is_empty(folder)):
+    elif not is_unused(folder):
         raise UserError(
             f"{folder} exists and is not a result folder. Name a new or empty one with --out."
         )
-    folder.mkdir(parents=True, exist_ok=True)
-    publish(folder / layout.MANIFEST, manifest.model_dump_json(indent=1).encode())
+    publish_manifest(folder, manifest)
     for source, name in copies.items():
         publish(folder / name, source.read_bytes())
     publish(folder / layout.RESOLVED_STUDY, _resolved(study, manifest, copies).encode())
     return finished
 
 
-def _is_empty(folder: Path) -> bool:
+def publish_manifest(folder: Path, manifest: layout.Manifest) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    publish(folder / layout.MANIFEST, manifest.model_dump_json(indent=1).encode())
+
+
+def is_unused(folder: Path) -> bool:
+    if not folder.is_dir():
+        return not folder.exists()
     return all(entry.name.startswith(".") for entry in folder.iterdir())
 
 
@@ -92,17 +98,25 @@ def _manifest(study: Study, copies: dict[Path, str]) -> layout.Manifest:
                 is_relative=config.plan.problem.is_relative,
                 measures=config.plan.measures,
                 without_law=[each.role for each in config.plan.choices if not each.law],
+                audited=config.plan.audited,
                 runs=study.run_ids(config),
             )
             for config in study.configs
         ],
         files={copies[path]: digest for path, digest in study.files.items()},
         notes=study.notes,
-        versions={"python": platform.python_version()}
-        | {package: version(package) for package in _RECORDED_PACKAGES},
-        platform=platform.platform(),
-        git_commit=_git_commit(study.path.parent),
+        **provenance(study.path.parent),
     )
+
+
+def provenance(folder: Path) -> dict[str, Any]:
+    """The manifest's record of the environment, for code that lives in this folder."""
+    packages = {package: version(package) for package in _RECORDED_PACKAGES}
+    return {
+        "versions": {"python": platform.python_version()} | packages,
+        "platform": platform.platform(),
+        "git_commit": _git_commit(folder),
+    }
 
 
 def _git_commit(folder: Path) -> str | None:

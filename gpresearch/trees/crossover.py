@@ -14,7 +14,7 @@ from gpresearch.core.settings import Probability
 from gpresearch.trees.nodes import ARITY, NODE, TYPE, Trees, graft
 
 # How the points are found.
-NONE, SUBTREE, BELOW_ROOT, COMMON_REGION, SIZE_FAIR = range(5)
+NONE, SUBTREE, BELOW_ROOT, COMMON_REGION, SIZE_FAIR, LEAF_BIASED = range(6)
 # In place of a type, or of a share of picks for functions.
 ANY = -1
 
@@ -83,6 +83,20 @@ class BelowRoot(TreeCrossover):
 
 
 @CROSSOVERS.register
+class LeafBiased(TreeCrossover):
+    """Below the root, at a leaf or else a function, as DEAP's gp.cxOnePointLeafBiased."""
+
+    name = "leaf_biased"
+    method = LEAF_BIASED
+    leaves: Probability = 0.1
+    """The chance that a parent's point must be a leaf. If it has none such, nothing is swapped."""
+
+    @property
+    def bias(self) -> float:
+        return 1 - self.leaves
+
+
+@CROSSOVERS.register
 class OnePoint(TreeCrossover):
     """Swap at one place of the region where both have the same shape (Poli and Langdon, 1997)."""
 
@@ -142,8 +156,13 @@ def common_region(nodes: Array, a: int, b: int, info: Ints, points: Ints) -> int
 
 
 @inline
-def _shared_type(rng: Rng, nodes: Array, a: int, b: int, info: Ints, marks: Ints) -> int:
-    """Any type that both trees have below the root; or one that neither has."""
+def _shared_type(
+    rng: Rng, nodes: Array, a: int, b: int, biases: tuple[float, float], info: Ints, marks: Ints
+) -> int:
+    """Any type that both trees have below the root; or one that neither has.
+
+    A tree's bias of 1 or 0 counts only its functions, or only its leaves.
+    """
     kinds = 1
     for op in range(len(info)):
         kinds = max(kinds, info[op, TYPE] + 1)
@@ -152,7 +171,8 @@ def _shared_type(rng: Rng, nodes: Array, a: int, b: int, info: Ints, marks: Ints
     for side in range(2):
         root = b if side else a
         for at in range(root + 1, root + nodes[root].span):
-            marks[info[nodes[at].op, TYPE]] |= 1 << side
+            if biases[side] == ANY or biases[side] == (nodes[at].span > 1):
+                marks[info[nodes[at].op, TYPE]] |= 1 << side
     chosen, seen = kinds, 0
     for kind in range(kinds):
         if marks[kind] == 3:
@@ -218,12 +238,14 @@ def _cross(
                     place = below(rng, count)
                     in_a, in_b = points[0, place], points[1, place]
             else:
-                skip = int(method == BELOW_ROOT)
-                kind = _shared_type(rng, nodes, a, b, info, found) if skip else any_kind
-                in_a = pick_node(rng, nodes, a + skip, b, kind, bias, info, found)
+                skip, biases = int(method != SUBTREE), (bias, bias)
+                if method == LEAF_BIASED:
+                    biases = (1.0 * (uniform(rng) < bias), 1.0 * (uniform(rng) < bias))
+                kind = _shared_type(rng, nodes, a, b, biases, info, found) if skip else any_kind
+                in_a = pick_node(rng, nodes, a + skip, b, kind, biases[0], info, found)
                 if in_a >= 0:
                     kind = info[nodes[in_a].op, TYPE]
-                    in_b = pick_node(rng, nodes, b + skip, end, kind, bias, info, found)
+                    in_b = pick_node(rng, nodes, b + skip, end, kind, biases[1], info, found)
             for_a, for_b = in_b, in_a
         for child in range(2):
             root, at, donor = (b, in_b, for_b) if child else (a, in_a, for_a)

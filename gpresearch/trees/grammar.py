@@ -1,8 +1,10 @@
 """A DEAP primitive set as numbered symbols, and the tables that kernels build trees from."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -70,13 +72,19 @@ def is_number(value: Any) -> bool:
 class Grammar:
     """What trees are made of. `labels` are the variables' names for people, if not DEAP's.
 
-    `boolean` says that every value is a truth value, whatever the set's types.
+    `boolean` says that every value is a truth value, whatever the set's types. With
+    `constants_seen`, trees will only be read: these values of the ephemeral constants stand in for
+    draws, and a type needs no terminal.
     """
 
     def __init__(
-        self, pset: gp.PrimitiveSetTyped, labels: Sequence[str] | None = None, boolean: bool = False
+        self,
+        pset: gp.PrimitiveSetTyped,
+        labels: Sequence[str] | None = None,
+        boolean: bool = False,
+        constants_seen: Mapping[str, list[Any]] | None = None,
     ) -> None:
-        self.is_boolean = boolean
+        self.is_boolean, self._constants_seen = boolean, constants_seen
         self.pset, self.labels = pset, list(labels or pset.arguments)
         # A set of types would have a different order in each process.
         types = list(dict.fromkeys([pset.ret, *pset.terminals, *pset.primitives]))
@@ -87,7 +95,8 @@ class Grammar:
         if len(nodes) > MAX_SYMBOLS:
             raise SettingsError(f"{len(nodes):,} symbols pass the limit of {MAX_SYMBOLS:,}.")
         self.symbols = [self._symbol(node) for node in nodes.values()]
-        self._require_terminals()
+        if constants_seen is None:
+            self._require_terminals()
         self._ops = {symbol.name: op for op, symbol in enumerate(self.symbols)}
         self._ephemerals = [op for op, each in enumerate(self.symbols) if each.is_ephemeral]
         ops = {key: op for op, key in enumerate(nodes)}
@@ -107,9 +116,7 @@ class Grammar:
                 raise SettingsError(f"primitive {node.name} has no arguments; make it a terminal.")
             return Symbol(name_of(node), node, node.ret, node.args, context.get(node.name))
         if isinstance(node, gp.MetaEphemeral):
-            with globals_preserved():
-                seed_globals(stream(0, "kind of constant"))
-                samples = [node.func() for _ in range(_SAMPLES)]
+            samples = self._samples_of(node)
             if not all(map(is_number, samples)):
                 raise SettingsError(f"ephemeral constant {node.name} should be a number.")
             kind = _NUMBER_TYPES.get(np.array(samples).dtype.kind, float)
@@ -118,6 +125,13 @@ class Grammar:
         if name in self.pset.arguments:
             return Symbol(name, node, node.ret, column=self.pset.arguments.index(name))
         return Symbol(name, node, node.ret, meaning=context.get(name, node.value))
+
+    def _samples_of(self, constant: Any) -> list[Any]:
+        if self._constants_seen is not None:
+            return self._constants_seen.get(constant.name, [0.0])
+        with globals_preserved():
+            seed_globals(stream(0, "kind of constant"))
+            return [constant.func() for _ in range(_SAMPLES)]
 
     def _require_terminals(self) -> None:
         needs = {self.pset.ret: "the root"}
@@ -208,6 +222,21 @@ class Grammar:
                 )
             ),
         )[-1]
+
+    @cached_property
+    def ops_by_deap_name(self) -> dict[str, int]:
+        """A name that two symbols share is left out."""
+        own = [
+            (each.node.name, op) for op, each in enumerate(self.symbols) if each.node is not None
+        ]
+        uses = Counter(name for name, _ in own)
+        return {name: op for name, op in own if uses[name] == 1}
+
+    @cached_property
+    def fits(self) -> Array:
+        """Whether the type of the row can stand where that of the column is wanted."""
+        types = [each.returns for each in self.symbols if each.node is None]
+        return np.array([[issubclass(given, wanted) for wanted in types] for given in types])
 
     def op_named(self, name: str) -> int | None:
         return self._ops.get(name)

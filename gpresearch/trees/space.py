@@ -1,18 +1,31 @@
 """All the trees that a grammar allows within limits, and packing trees that come from outside."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from deap import gp
 
+from gpresearch.core.arrays import Array
 from gpresearch.core.errors import SettingsError, brief
 from gpresearch.core.rng import Rng
 from gpresearch.trees import text
 from gpresearch.trees.grammar import Grammar, name_of
 from gpresearch.trees.growth import Initialization, RampedHalfAndHalf
-from gpresearch.trees.nodes import LARGEST_DEPTH, NODE, Limits, Trees, measure_all
+from gpresearch.trees.nodes import (
+    ARGUMENTS,
+    ARITY,
+    LARGEST_DEPTH,
+    NODE,
+    TYPE,
+    Limits,
+    Trees,
+    measure_all,
+)
 
 
 @dataclass(frozen=True)
@@ -28,13 +41,7 @@ class TreeSpace:
         """Trees from text or from DEAP. One over a limit gives way to its slot in `fallback`."""
         if isinstance(individuals, Trees):
             individuals = individuals.lists()
-        rows: list[tuple[int, int, int, float]] = []
-        starts = [0]
-        for individual in individuals:
-            rows.extend(self._nodes(individual))
-            starts.append(len(rows))
-        trees = Trees(np.array(rows, NODE), np.array(starts), self.grammar, self.limits)
-        measure_all(trees.nodes, 0, len(rows), self.grammar.info)
+        trees = self._of_own_nodes(individuals) or self._read(individuals)
         over = np.flatnonzero((trees.sizes > self.limits.size) | (trees.depths > self.limits.depth))
         if len(over) and fallback is None:
             raise SettingsError(
@@ -43,6 +50,40 @@ class TreeSpace:
                 f"{self.limits.depth:,}. Raise them."
             )
         return trees.replaced(over, fallback.take(over)) if fallback and len(over) else trees
+
+    def _measured(self, nodes: Array, sizes: Iterable[int]) -> Trees:
+        measure_all(nodes, 0, len(nodes), self.grammar.info)
+        return Trees(nodes, np.cumsum([0, *sizes]), self.grammar, self.limits)
+
+    def _of_own_nodes(self, individuals: Any) -> Trees | None:
+        """Sound trees of the set's own nodes, which need no reading; None for any others."""
+        grammar = self.grammar
+        try:
+            nodes, sizes = list(chain.from_iterable(individuals)), list(map(len, individuals))
+            names = map(attrgetter("name"), nodes)
+            packed = np.zeros(len(nodes), NODE)
+            ops = np.fromiter(
+                map(grammar.ops_by_deap_name.__getitem__, names), np.int64, len(nodes)
+            )
+            values = grammar.values[ops]
+            drawn = np.flatnonzero(np.isnan(values)).tolist()
+            values[drawn] = [nodes[at].value for at in drawn]
+        except (AttributeError, KeyError, TypeError, ValueError):
+            return None
+        if not 0 < min(sizes, default=0) <= max(sizes) <= LARGEST_DEPTH or np.isnan(values).any():
+            return None
+        # In prefix order a tree ends where, and only where, it has no open place left.
+        closed = np.cumsum(1 - grammar.info[ops, ARITY])
+        ends = np.searchsorted(np.maximum.accumulate(closed), np.arange(1, len(sizes) + 1))
+        if not np.array_equal(ends + 1, np.cumsum(sizes)):
+            return None
+        packed["op"], packed["value"] = ops, values
+        trees = self._measured(packed, sizes)
+        return trees if not grammar.is_typed or _types_fit(trees) else None
+
+    def _read(self, individuals: Any) -> Trees:
+        rows = [self._nodes(individual) for individual in individuals]
+        return self._measured(np.array(list(chain.from_iterable(rows)), NODE), map(len, rows))
 
     def _nodes(self, individual: Any) -> list[tuple[int, int, int, float]]:
         grammar = self.grammar
@@ -76,3 +117,15 @@ class TreeSpace:
         if slots or len(rows) < len(tokens):
             raise SettingsError("a DEAP tree's nodes do not make one complete tree.")
         return rows
+
+
+def _types_fit(trees: Trees) -> bool:
+    info = trees.grammar.info[trees.nodes["op"]]
+    wanted, parents = np.zeros(len(info), np.int64), np.arange(len(info))
+    children = parents + 1
+    for argument in range(info.shape[1] - ARGUMENTS):
+        has_one = info[parents, ARITY] > argument
+        parents, children = parents[has_one], children[has_one]
+        wanted[children] = info[parents, ARGUMENTS + argument]
+        children = children + trees.nodes["span"][children]
+    return bool(trees.grammar.fits[info[:, TYPE], wanted].all())

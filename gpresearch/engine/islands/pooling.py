@@ -23,7 +23,8 @@ def pooled(plan: Plan, endings: list[Ending]) -> Ending:
     overall = _generations(generations, sizes, plan.problem.minimizes)
     tables["generations"] = overall | tables["generations"]
     tables["schemata"] = _schemata(schemata)
-    tables["ledger"] = _summed([part["ledger"] for part in parts])
+    for name in parts[0].keys() & {"ledger", "audit"}:
+        tables[name] = _summed([part[name] for part in parts])
     tables["islands"], tables["island_schemata"] = _stacked(generations), _stacked(schemata)
     population, champions = (
         reduce(Population.joined, each) for each in list(zip(*endings, strict=True))[:2]

@@ -1,0 +1,228 @@
+"""One run of a script, as its generations are shown to the instruments."""
+
+import hashlib
+import random
+import warnings
+from dataclasses import replace
+from operator import is_
+from typing import Any
+
+import numpy as np
+from deap import gp
+
+from gpresearch.bridge.breeding import Breeder
+from gpresearch.bridge.forms import form_of
+from gpresearch.bridge.herd import scored
+from gpresearch.bridge.laws import ScriptLaws
+from gpresearch.bridge.selections import as_seen_by
+from gpresearch.core.arrays import Floats
+from gpresearch.core.errors import SettingsError
+from gpresearch.core.jit import clock
+from gpresearch.core.population import Lineage, Population
+from gpresearch.core.rng import Rng, globals_preserved, seed_globals, stream
+from gpresearch.core.settings import at_key
+from gpresearch.core.tables import Labels, Table, row_count, to_frame
+from gpresearch.engine.operators import choose
+from gpresearch.engine.plan import kind_of
+from gpresearch.engine.probes import Champions, History
+from gpresearch.engine.scored import ScoredStrings, ScoredTrees
+from gpresearch.engine.settings import Algorithm, Tracking
+from gpresearch.engine.state import Budget, State
+from gpresearch.engine.toolboxes import ALIASES
+from gpresearch.problems import Problem
+from gpresearch.schemata.evidence import Evidence, evidence_of
+from gpresearch.schemata.fragments import frequent_fragments
+from gpresearch.schemata.replay import Replay
+from gpresearch.schemata.tracker import SOURCES, NoTheory, SchemaTracker, Theory, empty_tables
+from gpresearch.selection import SELECTIONS
+from gpresearch.trees.nodes import LARGEST_DEPTH, LARGEST_SIZE
+
+_FOR_TREES = {
+    "max_size": LARGEST_SIZE,
+    "max_depth": LARGEST_DEPTH,
+    "bloat_control": "none",
+    "initialization": {"name": "full", "min_depth": 0, "max_depth": 0},
+}
+_PREDICTIONS = ("holland", "exact", "variance", *(f"{role}_effect" for role in ALIASES))
+
+
+class WatchedRun:
+    """It only reads the individuals, and leaves the global generators as they were.
+
+    Attributes:
+        seed: Stands for the script's own, which is unknown: equal runs have equal ones.
+    """
+
+    def __init__(
+        self, first: list[Any], laws: ScriptLaws, tracking: Tracking, alphabet: Any, pset: Any
+    ) -> None:
+        self.laws, self.size, self._herd = laws, len(first), scored(first)
+        self.problem = _problem_of(first, alphabet, pset)
+        self._breach = laws.breach(self._herd.genomes, self.size)
+        self.kind = kind_of(self.problem, self._algorithm())
+        with at_key("population"):
+            genomes: Any = self.kind.space.pack(first)
+        self.seed = _fingerprint(genomes, self._herd.fitness)
+        with at_key("schemata"):
+            self.panel: Any = self.kind.panel(tracking)
+        if self.panel and not self.panel.names:
+            self.panel = frequent_fragments(genomes)
+        rng = stream(self.seed, "replay")
+        self.state = State(rng, Budget(rng), clock())
+        self.replays = laws.replays(pset) if tracking.replays is None else tracking.replays
+        self._brood = replace(self.kind.algorithm.brood(self.size), odd_one_mates=False)
+        self._selection: Any = None
+        theory = self._theory()
+        chances = self._chances if self._selection else None
+        replay = None
+        if self.replays and not self._breach and not (chances and theory.complete):
+            self._breeder = Breeder(laws.toolbox, form_of(first), first[0], by_law=True)
+            replay = Replay(self._breed, self._brood.children, self.replays, rng)
+        self._tracker = self.panel and SchemaTracker(
+            self.panel, theory, chances, replay, self._brood
+        )
+        self._history, self._champions = History(), Champions(1)
+        self._profile = self.kind.profile(tracking, chances, self._brood, False)
+        self._has_ended = False
+
+    def _algorithm(self) -> Algorithm:
+        laws, keys = self.laws, _FOR_TREES if isinstance(self.problem, ScoredTrees) else {}
+        if not self._breach:
+            keys = keys | laws.operators
+            keys |= {
+                "crossover_rate": min(laws.cxpb, 1),
+                "mutation_probability": min(laws.mutpb, 1),
+            }
+        return Algorithm(population=self.size, elites=laws.elites, **keys)  # type: ignore[arg-type]
+
+    def _theory(self) -> Theory:
+        self.without_law: list[str] = []
+        if self._breach or not self.panel:
+            return NoTheory()
+        selection = choose("selection", self.laws.operators["selection"], SELECTIONS)
+        variations, self._selection = self.kind.variations(self._brood), selection.law
+        choices = (selection, variations.crossover, variations.mutation)
+        self.without_law = [each.role for each in choices if not each.law]
+        universal = bool(selection.law and selection.law.universal)
+        return self.kind.theory(self.panel, variations, self._brood, universal, True)
+
+    def _chances(self, population: Population) -> Floats:
+        if self._breach:
+            return np.full(len(population), np.nan)
+        chances: Floats = self._selection.chances(as_seen_by(self._selection, self._herd))
+        return chances
+
+    def _breed(self, rng: Rng, parents: Population) -> tuple[Lineage, Any]:
+        """From clones, as a selection may write on what it is given."""
+        seed_globals(rng)
+        clones = scored(self._breeder.clone(self._herd.genomes))
+        places = {id(each): place for place, each in enumerate(clones.genomes)}
+        pool = self._breeder.select(rng, clones, self._brood.children)
+        children = self._breeder.cross_and_mutate(
+            rng, pool, self.laws.cxpb, self.laws.mutpb, shares=True
+        )
+        chosen = [places[id(each)] for each in pool if id(each) in places]
+        return Lineage(parents, np.array(chosen, np.int64)), self.kind.space.pack(children)
+
+    def goes_on_with(self, individuals: list[Any]) -> bool:
+        """Whether these are the very individuals last seen."""
+        last = self._herd.genomes
+        return len(last) == len(individuals) and all(map(is_, last, individuals))
+
+    def observe(self, individuals: list[Any]) -> None:
+        """Whatever goes wrong from here on ends the record or the predictions, never the script."""
+        if self._has_ended:
+            return
+        try:
+            if not individuals:
+                raise SettingsError("the population is empty.")
+            genomes = self.kind.space.pack(individuals)
+        except SettingsError as error:
+            self._has_ended = True
+            self._give_up(f"Counting ended at generation {self.state.generation}: {error}")
+            warnings.warn(self._breach, stacklevel=1)
+            return
+        self._herd, state = scored(individuals), self.state
+        if not self._breach and (breach := self.laws.breach(self._herd.genomes, self.size)):
+            self._give_up(breach)
+        born = self.laws.children or len(individuals) - self.laws.elites
+        state.budget.evaluations += len(individuals) if state.generation < 0 else born
+        state.advance(replace(self._herd, genomes=genomes))
+        self.seconds = state.seconds
+        for probe in (self._history, self._champions, self._profile):
+            probe.observe(state)
+        if self._tracker:
+            with globals_preserved():
+                self._tracker.observe(state)
+
+    def _give_up(self, reason: str) -> None:
+        self._breach = reason
+        if self._tracker:
+            self._tracker.stop_predicting()
+
+    @property
+    def why_no_law(self) -> str:
+        if self._breach or not self._tracker:
+            return self._breach or "No schema was tracked."
+        rows: Any = self._tracker.tables()["schemata"]
+        if self.replays or not np.isnan(rows["variance"]).all():
+            return ""
+        lacking = " or ".join(self.without_law) or "these schemata"
+        return (
+            f"No law gives an expectation for {lacking}. Claim one with gr.Operator(f, "
+            "behaves_as=...), or pass replays=8 if calling your operators again does no harm."
+        )
+
+    def tables(self, run_id: str, predicted: bool = True) -> dict[str, Table]:
+        """A law that fails in one generation is trusted in none."""
+        tables = self._profile.tables() | (
+            self._tracker.tables() if self._tracker else empty_tables()
+        )
+        tables["generations"] = self._history.table() | tables["generations"]
+        del tables["generations"]["fitness_calls"]
+        if self._breach or not predicted:
+            rows, blank = tables["schemata"], np.full(row_count(tables["schemata"]), np.nan)
+            rows |= dict.fromkeys(_PREDICTIONS, blank)
+            rows["source"] = Labels(np.full(len(blank), -1, np.int8), SOURCES)
+        return {
+            name: {"run": Labels.constant(run_id, row_count(table)), **table}
+            for name, table in tables.items()
+        }
+
+    def summary(self) -> dict[str, Any]:
+        best = self._champions.population.genomes
+        of_trees = self.kind.describe(best)
+        of_trees.pop("python_primitives", None)
+        return {
+            "seed": None,
+            "best": best.text(0),
+            "best_fitness": self.state.best_fitness,
+            "evaluations": self.state.evaluations,
+            "generations": self.state.generation,
+            "stopped_by": "the script",
+            "seconds": self.seconds,
+            **of_trees,
+        }
+
+    def evidence(self) -> Evidence:
+        return evidence_of(to_frame(self.tables("")["schemata"]))
+
+
+def _problem_of(individuals: list[Any], alphabet: Any, pset: Any) -> Problem:
+    sample = individuals[0]
+    minimize = bool(sample.fitness.weights[0] < 0)
+    if not isinstance(sample, gp.PrimitiveTree):
+        return ScoredStrings(length=len(sample), alphabet=alphabet, minimize=minimize)
+    if pset is None:
+        raise SettingsError("the toolbox shows no primitive set; pass it as pset.", "pset")
+    constants: dict[str, list[Any]] = {}
+    for node in (node for tree in individuals for node in tree):
+        if isinstance(type(node), gp.MetaEphemeral):
+            constants.setdefault(node.name, []).append(node.value)
+    return ScoredTrees(primitives=pset, minimize=minimize, constants_seen=constants)
+
+
+def _fingerprint(genomes: Any, fitness: Floats) -> int:
+    start = (random.getstate(), genomes.keys(), fitness.tolist())
+    digest = hashlib.blake2b(repr(start).encode(), digest_size=7)
+    return int.from_bytes(digest.digest())
