@@ -16,6 +16,7 @@ from gpresearch.engine.run import Run
 from gpresearch.engine.settings import TABLES, Algorithm, Seed, Stop, Tracking
 from gpresearch.engine.state import State
 from gpresearch.problems import PROBLEMS
+from gpresearch.problems.iohprofiler import adopted
 
 
 class _Call(Settings):
@@ -76,7 +77,7 @@ def evolve(
     if problem is None:
         problem = toolboxes.problem_in(toolbox, sample)
     with at_key("problem"):
-        problem = PROBLEMS.build(problem)
+        problem = PROBLEMS.build(adopted(problem))
     plan = Plan(problem, algorithm, stop, tracking, toolboxes.class_of(sample, problem))
 
     genomes, digest = None, hashlib.sha256()

@@ -20,6 +20,7 @@ from gpresearch.problems.custom import BitString, SymbolString
 from gpresearch.problems.dilemma import PrisonersDilemma
 from gpresearch.problems.examples import ExampleProblem
 from gpresearch.problems.folding import HPFolding
+from gpresearch.problems.iohprofiler import IOH, IOHObject
 from gpresearch.problems.knapsack import Knapsack
 from gpresearch.problems.networks import Kitano, Network, kitano_matrix
 from gpresearch.problems.nk import NK
@@ -30,6 +31,7 @@ from gpresearch.problems.rules import RuleSet
 from gpresearch.problems.symbolic import SymbolicRegression
 
 __all__ = [
+    "IOH",
     "NK",
     "PROBLEMS",
     "Ant",
@@ -43,6 +45,7 @@ __all__ = [
     "Foxholes",
     "HPFolding",
     "HintonNowlan",
+    "IOHObject",
     "Kitano",
     "Knapsack",
     "LeadingOnes",
