@@ -82,6 +82,22 @@ def schema(folder: Path, pattern: str, /, *, config: str | None = None, csv: boo
 
 
 @app.command
+def export(folder: Path, /, *, out: Path | None = None) -> None:
+    """Write each run's best fitness so far as IOHanalyzer's CSV.
+
+    Args:
+        folder: A result folder.
+        out: The file. By default iohanalyzer.csv in the folder. Only an export is overwritten.
+    """
+    from gpresearch.study.export import advice
+    from gpresearch.study.results import load
+
+    results = load(folder)
+    print(results.to_iohanalyzer(out or folder / "iohanalyzer.csv"))
+    print(advice(results), file=sys.stderr)
+
+
+@app.command
 def fit(
     data: Path,
     /,

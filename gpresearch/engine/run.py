@@ -2,6 +2,7 @@
 
 import json
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from gpresearch.engine.assembly import climber_of
 from gpresearch.engine.combinations import refuse_misuse
 from gpresearch.engine.deme import Ending
 from gpresearch.engine.ensemble import Ensemble
+from gpresearch.engine.export import to_iohanalyzer
 from gpresearch.engine.plan import Plan
 from gpresearch.engine.probes import best_distinct
 from gpresearch.engine.settings import Algorithm
@@ -136,6 +138,10 @@ class Run:
             best = climber_of(plan).climb(budget, best, evaluations)
         text = plan.problem.decoded(best.genomes) or best.genomes.text(0)
         return Polished(self._as_individuals(best)[0], text, float(best.fitness[0]), evaluations)
+
+    def to_iohanalyzer(self, path: str | Path, algorithm: str = "gpresearch") -> Path:
+        """Write the best fitness so far as IOHanalyzer's CSV, under this name of the algorithm."""
+        return to_iohanalyzer({algorithm: [self]}, path)
 
     @cached_property
     def decoded(self) -> str | None:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gpresearch.core.errors import SettingsError, UserError, suggest
+from gpresearch.core.spreadsheets import marked_as_text
 from gpresearch.core.usercode import with_paths
 from gpresearch.engine.execute import execute
 from gpresearch.engine.plan import Plan
@@ -71,6 +72,5 @@ def as_means(rows: pd.DataFrame) -> str:
 
 
 def as_csv(rows: pd.DataFrame) -> str:
-    """A label that a spreadsheet would take for a formula is marked as text."""
-    labels = rows["config"].str.replace(r"^([-=+@\t\r])", r"'\1", regex=True)
+    labels = rows["config"].map(marked_as_text)
     return str(rows.assign(config=labels).to_csv(index=False, lineterminator="\n")).rstrip()

@@ -135,6 +135,12 @@ class Results:
 
         return follow(self, pattern, config)
 
+    def to_iohanalyzer(self, path: str | Path) -> Path:
+        """Write each finished run's best fitness so far as IOHanalyzer's CSV."""
+        from gpresearch.study.export import export_study
+
+        return export_study(self, Path(path))
+
     def chunks(
         self,
         table: str,
