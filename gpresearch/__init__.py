@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from gpresearch.bridge.statistics import SchemaStatistics
     from gpresearch.core.errors import SettingsError, UserCodeError
     from gpresearch.engine.evolve import evolve
+    from gpresearch.engine.export import to_iohanalyzer
     from gpresearch.engine.operators import Operator
     from gpresearch.engine.predictions import expectation, verdicts
     from gpresearch.engine.run import Run
@@ -32,6 +33,7 @@ _HOMES = {
     "evolve": "engine.evolve",
     "expectation": "engine.predictions",
     "load": "study.results",
+    "to_iohanalyzer": "engine.export",
     "verdicts": "engine.predictions",
 }
 
@@ -52,6 +54,7 @@ __all__ = [
     "load",
     "problems",
     "selection",
+    "to_iohanalyzer",
     "trees",
     "verdicts",
 ]

@@ -1,6 +1,7 @@
 """The report of `gpresearch fit`: the formula, the front, and how well it predicts."""
 
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from gpresearch import __version__
 from gpresearch.core.rng import stream, uniforms
 from gpresearch.regression.tables import TableFit
 from gpresearch.regression.terminal import ENDINGS, r2_text, repeat_options
@@ -45,7 +45,7 @@ def write_fit_report(fit: TableFit, folder: Path) -> Path:
         front=table,
         ending=ENDINGS[model.stopped_by],
         repeat=repeat_options(fit),
-        version=__version__,
+        version=version("gpresearch"),
     )
 
 
