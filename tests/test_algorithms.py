@@ -21,7 +21,8 @@ from scipy.stats import chi2_contingency
 
 from gpresearch import algorithms as ours
 from gpresearch.bridge import breeding
-from gpresearch.bridge.herd import scored
+from gpresearch.bridge.herd import Herd, scored
+from gpresearch.bridge.records import contenders
 from gpresearch.bridge.selections import select
 from gpresearch.core.rng import stream
 
@@ -366,3 +367,14 @@ def test_nan_ranks_last(scheme):
 
     for order in ([1, np.nan, 5, 9], [np.nan, 9, 5, 1], [5, 1, 9, np.nan]):
         assert ranked(order) == [1, 1, 5, 9, np.inf]
+
+
+@given(st.lists(st.lists(st.tuples(*[st.integers(0, 4)] * 2), min_size=1), min_size=2, max_size=4))
+@pytest.mark.parametrize("make", [tools.ParetoFront, partial(tools.HallOfFame, 2)])
+def test_a_hall_ends_as_if_it_had_seen_everyone(make, generations):
+    quick, plain = make(), make()
+    for values in generations:
+        herd = Herd(given_fitness(strings(len(values), 3, TwoAims), values))
+        quick.update(contenders(quick, herd))
+        plain.update(herd)
+    assert [(each, each.fitness) for each in quick] == [(each, each.fitness) for each in plain]

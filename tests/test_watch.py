@@ -154,8 +154,10 @@ def test_a_sound_script_passes(toolbox, keys, source):
 
 
 def test_faults_of_a_script_are_caught():
+    blind = toolbox_of(select=tools.selRandom)
     with pytest.warns(UserWarning, match="swaps views"):
-        assert exact(watched(toolbox_of(), partial(strings, 60, 16, AsNumpy), 40, 30))["rejected"]
+        stats = watched(blind, partial(strings, 200, 32, AsNumpy), 12, 25, schemata=None)
+    assert exact(stats)["rejected"]
     with pytest.warns(UserWarning, match="has mutpb=0.3"):
         assert exact(watched(toolbox_of(), runs=20, mutpb=1))["rejected"]
     claim = gr.Operator(tools.selRandom, behaves_as="tournament")

@@ -1,5 +1,6 @@
 """All the strings that a problem allows: their length, their alphabet and their fields."""
 
+import array
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -75,9 +76,11 @@ class BitSpace:
             if (individuals.length, individuals.alphabet) == (self.length, self.alphabet):
                 return individuals.like(individuals.words.copy())
             individuals = individuals.lists()
-        bits = np.empty((len(individuals), self.length), np.uint8)
-        for row, individual in zip(bits, individuals, strict=True):
-            row[:] = self._places_of(individual)
+        bits = bits_of(individuals) if self.alphabet == BINARY else None
+        if bits is None or bits.shape[1] != self.length:
+            bits = np.empty((len(individuals), self.length), np.uint8)
+            for row, individual in zip(bits, individuals, strict=True):
+                row[:] = self._places_of(individual)
         return BitStrings.from_bits(bits, self.alphabet)
 
     @property
@@ -102,6 +105,25 @@ class BitSpace:
                 f"{self.length}."
             )
         return np.frombuffer(places, np.uint8)
+
+
+def bits_of(individuals: Any) -> Array | None:
+    """A matrix of bytes, if they are lists or arrays of one length that hold whole 0s and 1s."""
+    try:
+        first = individuals[0]
+        if isinstance(first, list):
+            genes = np.frombuffer(b"".join(map(bytearray, map(list.copy, individuals))), np.uint8)
+        elif isinstance(first, array.array) and len({each.typecode for each in individuals}) == 1:
+            genes = np.frombuffer(b"".join(individuals), first.typecode)
+        else:
+            genes = np.concatenate(individuals)
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError):
+        return None
+    if genes.ndim != 1 or genes.dtype.kind not in "biu" or len(set(map(len, individuals))) > 1:
+        return None
+    if not len(genes) or genes.min() < 0 or genes.max() > 1:
+        return None
+    return genes.astype(np.uint8, copy=False).reshape(len(individuals), -1)
 
 
 @lean_kernel

@@ -1,6 +1,5 @@
 """Running our compiled operators on a script's individuals, by way of arrays."""
 
-import array
 from dataclasses import dataclass
 from itertools import chain, pairwise, repeat
 from operator import attrgetter, setitem
@@ -10,31 +9,13 @@ import numpy as np
 from deap import gp
 
 from gpresearch.bits import BitCrossover, BitFlip, BitStrings
+from gpresearch.bits.space import bits_of
 from gpresearch.bridge.copies import is_plain
 from gpresearch.bridge.herd import compares_plainly, for_each
-from gpresearch.core.arrays import Array, Ints
+from gpresearch.core.arrays import Ints
 from gpresearch.core.rng import Rng
 from gpresearch.trees.crossover import TreeCrossover
 from gpresearch.trees.nodes import NODE, Limits, Trees, measure_all
-
-
-def bits_of(individuals: list[Any]) -> Array | None:
-    """A matrix of bytes, if they are all strings of 0s and 1s of one length."""
-    first = individuals[0]
-    try:
-        if isinstance(first, list):
-            genes = np.frombuffer(b"".join(map(bytearray, map(list.copy, individuals))), np.uint8)
-        elif isinstance(first, array.array):
-            genes = np.frombuffer(b"".join(individuals), first.typecode)
-        else:
-            genes = np.concatenate(individuals)
-    except (TypeError, ValueError):
-        return None
-    if genes.ndim != 1 or genes.dtype.kind not in "biu" or len(set(map(len, individuals))) > 1:
-        return None
-    if not len(genes) or genes.min() < 0 or genes.max() > 1:
-        return None
-    return genes.astype(np.uint8, copy=False).reshape(len(individuals), -1)
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from itertools import filterfalse
 from typing import Any
 
-import numpy as np
 from deap import tools
 from deap.base import Toolbox
 
 from gpresearch.bridge.breeding import Breeder
 from gpresearch.bridge.forms import Form
-from gpresearch.bridge.herd import Herd, give_fitness, scored, weighted_values
+from gpresearch.bridge.herd import give_fitness, scored, weighted_values
+from gpresearch.bridge.records import contenders, record_of, stats_only_read
 from gpresearch.bridge.selections import only_reads
 from gpresearch.core.errors import UserCodeError
 from gpresearch.core.jit import clock
@@ -25,7 +25,6 @@ from gpresearch.engine.state import Budget, State
 from gpresearch.selection.ranked import NOBODY
 
 _OBJECTS_IN_AN_INDIVIDUAL = 10
-_SUMMARIES = (np.mean, np.std, np.min, np.max, np.median)
 
 Breed = Callable[[Rng, Breeder, Population], list[Any]]
 # Gets the parents, and then their scored children.
@@ -52,23 +51,6 @@ def _fewer_collections(objects: int) -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*thresholds)
-
-
-def _compiled(stats: Any, population: list[Any]) -> Any:
-    """NumPy's summaries each begin by making the same array, which takes them longest."""
-    if type(stats) is not tools.Statistics or not all(
-        any(getattr(each, "func", None) is known for known in _SUMMARIES) and not each.args
-        for each in stats.functions.values()
-    ):
-        return stats.compile(population)
-    values = np.asanyarray(tuple(map(stats.key, population))) if stats.functions else None
-    return {name: function(values) for name, function in stats.functions.items()}
-
-
-def _only_reads(stats: Any) -> bool:
-    if type(stats) is tools.MultiStatistics:
-        return all(map(_only_reads, stats.values()))
-    return stats is None or type(stats) is tools.Statistics
 
 
 @dataclass
@@ -111,7 +93,7 @@ class Script:
     def is_only_read(self) -> bool:
         """Whether none of the script's own code gets a scored individual, which it might change."""
         hall = type(self.halloffame) in (type(None), tools.HallOfFame, tools.ParetoFront)
-        return hall and _only_reads(self.stats) and only_reads(self.toolbox.select)
+        return hall and stats_only_read(self.stats) and only_reads(self.toolbox.select)
 
     def _evaluate(self, budget: Budget, individuals: list[Any], _: Any = None) -> Population:
         unscored = list(filterfalse(weighted_values, individuals))
@@ -120,27 +102,16 @@ class Script:
         population = population_of(individuals)
         if self.halloffame is not None:
             with population.genomes.nan_hidden():
-                self.halloffame.update(self._contenders(population))
+                self.halloffame.update(contenders(self.halloffame, population.genomes))
         return population
-
-    def _contenders(self, population: Population) -> Any:
-        """A full hall would only look at each of the others, and pass it over."""
-        hall, herd = self.halloffame, population.genomes
-        if type(hall) is not tools.HallOfFame or not 0 < hall.maxsize <= len(hall):
-            return list(herd)
-        least = Herd([hall[-1]]).weighted[0, 0]
-        may_enter = population.score > least if herd.weighted.shape[1] == 1 else None
-        if may_enter is None or np.isnan(least) or not herd.is_exact:
-            return list(herd)
-        return herd.at(np.flatnonzero(may_enter))
 
     def _record(self, state: State, logbook: tools.Logbook) -> None:
         self.population[:] = state.population.genomes
-        record = _compiled(self.stats, self.population) if self.stats else {}
+        record = record_of(self.stats, self.population) if self.stats else {}
         logbook.record(gen=state.generation, nevals=state.budget.fitness_calls, **record)
         if self.verbose:
             print(logbook.stream)
-        if not _only_reads(self.stats):
+        if not stats_only_read(self.stats):
             # Statistics are a script's only hook into the loop, and some change what they see.
             state.settle(population_of(self.population))
 

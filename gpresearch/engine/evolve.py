@@ -39,8 +39,8 @@ def evolve(
     """Run an evolutionary algorithm once, with its instruments on.
 
     Args:
-        problem: A problem from `gpresearch.problems`, or its name or table. It may be left out
-            if the toolbox has `evaluate`.
+        problem: A problem from `gpresearch.problems`, its name or table, or one of ioh's. It
+            may be left out if the toolbox has `evaluate`.
         seed: Fixes everything random. By default a fresh one, kept as `run.seed`.
         schemata: The patterns to track; `[]` turns tracking off. Or a dict of the keys of
             `[schemata]`.
