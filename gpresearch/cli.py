@@ -23,7 +23,14 @@ app = App(
 
 @app.command
 def run(
-    study: str, /, *, out: Path | None = None, jobs: int | None = None, no_report: bool = False
+    study: str,
+    /,
+    *,
+    out: Path | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    shard: str = "1/1",
+    no_report: bool = False,
 ) -> None:
     """Run a study, or the part of it that is not yet in the folder, and write its report.
 
@@ -31,21 +38,69 @@ def run(
         study: A TOML file, or the name of a bundled study.
         out: The result folder. By default results/NAME.
         jobs: The number of worker processes. By default all cores, unless the study is small.
+        scheduler: The address of a running Dask scheduler, whose workers then do the runs.
+        shard: I/N does only every Nth run, for a job array. I may count from 0 or from 1.
         no_report: Only store the results.
     """
-    from gpresearch.study.design import read_study
-    from gpresearch.study.progress import progress_bar
-    from gpresearch.study.running import run_study
-
     # A cluster ends a job with SIGTERM; like Ctrl-C, that should keep what is finished.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    design = read_study(study)
+    from gpresearch.study.design import read_study
+    from gpresearch.study.progress import progress_bar, tell
+    from gpresearch.study.running import Shard, run_study
+
+    share, design = Shard.written(shard), read_study(study)
     folder = out or Path("results", design.path.stem)
-    with progress_bar(design) as progress:
-        run_study(design, folder, jobs, progress)
+    title = design.title + (f", shard {shard}" if share.count > 1 else "")
+    with progress_bar(title, design.notes) as progress:
+        tally = run_study(design, folder, jobs, progress, scheduler, share, tell)
     print(f"Results: {folder}")
-    if not no_report:
+    if share.count > 1 and tally.finished < design.run_count:
+        tell(f"When all shards have ended: gpresearch report {folder}")
+    elif tally.finished and not no_report:
         report(folder)
+    tally.raise_for_failures(folder)
+
+
+@app.command
+def verify(
+    folder: Path,
+    /,
+    *,
+    everything: Annotated[bool, Parameter(name="--all")] = False,
+    jobs: int | None = None,
+) -> int:
+    """Rerun stored runs with the folder's copy of your code, and compare. Exits 1 on a difference.
+
+    Args:
+        folder: A result folder.
+        everything: Every run, in place of a sample of 20.
+        jobs: The number of worker processes.
+    """
+    from gpresearch.study.progress import progress_bar
+    from gpresearch.study.results import load
+    from gpresearch.study.verify import verified
+
+    results = load(folder)
+    with progress_bar(f"Verifying {results.title}") as progress:
+        is_same, text = verified(results, everything, jobs, progress)
+    print(text)
+    return 0 if is_same else 1
+
+
+@app.command
+def merge(*folders: Path, out: Path) -> None:
+    """Bring together the result folders of shards that shared no file system.
+
+    Args:
+        folders: Result folders of one study. They are left as they are.
+        out: A new folder, or one of the same study.
+    """
+    from gpresearch.study.merge import merge_folders
+    from gpresearch.study.results import load
+
+    merge_folders(list(folders), out)
+    results = load(out)
+    print(f"{out} has {len(results.finished):,} of {results.planned_runs:,} runs.")
 
 
 @app.command
@@ -200,18 +255,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 2 for a mistake of the user's."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the terminal's code
-    status = 0
+    status, runs = 0, (sys.argv[1:] if arguments is None else list(arguments))[:1] == ["run"]
+    kept = " The runs that were stored are kept; the same command goes on." if runs else ""
     try:
         status = app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (UserError, CycloptsError, OSError) as error:
+    except (UserError, CycloptsError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
+    except OSError as error:
+        print(f"error: {error}.{kept}", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
-        runs = (sys.argv[1:] if arguments is None else list(arguments))[:1] == ["run"]
-        kept = " Finished runs are kept; the same command goes on." if runs else ""
         print(f"Interrupted.{kept}", file=sys.stderr)
         return 130
     return status or 0

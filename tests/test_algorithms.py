@@ -1,5 +1,6 @@
 """`gr.algorithms`, with DEAP itself as the truth."""
 
+import copy
 import gc
 import inspect
 import random
@@ -378,3 +379,37 @@ def test_a_hall_ends_as_if_it_had_seen_everyone(make, generations):
         quick.update(contenders(quick, herd))
         plain.update(herd)
     assert [(each, each.fitness) for each in quick] == [(each, each.fitness) for each in plain]
+
+
+def test_a_clone_or_a_key_that_writes_meets_every_individual():
+    def older(bits):
+        bits.age = getattr(bits, "age", 0) + 1
+        return bits
+
+    for toolbox, stats in (
+        (toolbox_of(clone=lambda bits: older(copy.deepcopy(bits))), None),
+        (toolbox_of(), tools.Statistics(older)),
+    ):
+        if stats:
+            stats.register("count", len)
+        last, _ = run(ours, "eaSimple", strings(20), toolbox, stats=stats)
+        assert {each.age for each in last} == {5 + bool(stats)}
+
+
+def test_what_evaluate_returns_may_be_a_buffer_or_hold_arrays():
+    buffer = np.zeros(1)
+
+    def reusing(bits):
+        buffer[0] = sum(bits)
+        return buffer
+
+    for evaluate in (reusing, lambda bits: (np.array([sum(bits)]) if bits[0] else sum(bits),)):
+        last, _ = run(ours, "eaSimple", strings(20), toolbox_of(evaluate=evaluate))
+        assert all(each.fitness.values[0] == sum(each) for each in last)
+
+
+def test_leaf_biased_crossover_heeds_types_under_an_untyped_root():
+    pset = gp.PrimitiveSetTyped("main", [int, str], object)
+    pset.addPrimitive(lambda a, b: a, [int, str], object, "pair")
+    parents, toolbox = parsed(pset, "pair(ARG0, ARG1)") * 40, toolbox_of(mate=LEAF_BIASED)
+    assert set(map(str, ours.varAnd(parents * 5, toolbox, 1, 0))) == {"pair(ARG0, ARG1)"}

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from deap import gp
+from deap import gp, tools
 from scipy.stats import binom, kstest
 
 import gpresearch as gr
@@ -91,7 +91,9 @@ def test_the_ledger_shows_the_stage():
 def test_a_claim_about_trees():
     keys = {"problem": "parity", "runs": 2}
     assert exact(runs_of("crossover", gp.cxOnePoint, "one_point", **keys))["stage"] == "crossover"
-    verdict = exact(runs_of("crossover", gp.cxOnePoint, "subtree_below_root", **keys))
+    keys |= {"runs": 6, "max_size": 15}
+    swapped = lambda a, b: gp.cxOnePoint(a, b)[::-1]  # noqa: E731
+    verdict = exact(runs_of("crossover", swapped, "subtree_below_root", population=100, **keys))
     assert list(verdict[["rejected", "inconclusive"]]) == [False, False]
 
 
@@ -136,3 +138,9 @@ def test_deaps_tree_mutations_go_by_name(name):
     keys = {"mutation": f"deap.gp.{name}", "mutation_rate": 1, "crossover_rate": 0, "seed": 0}
     first, last = (gr.evolve("parity", population=9, generations=each, **keys) for each in (0, 2))
     assert set(map(str, last.population)) - set(map(str, first.population))
+
+
+def test_a_claim_picks_up_the_functions_own_parameters():
+    for claim, size in (("tournament", 5), ({"name": "tournament", "size": 2}, 2)):
+        select = gr.Operator(tools.selTournament, behaves_as=claim, tournsize=5)
+        assert gr.evolve("onemax", selection=select, generations=0).plan.selection.law.size == size

@@ -11,9 +11,11 @@ import pandas as pd
 import pytest
 
 import gpresearch as gr
-from gpresearch.study import store
+from gpresearch.study import writer
 from gpresearch.study.design import read_study
 from gpresearch.study.running import run_study
+
+from folders import assert_same, contents
 
 STUDY = """
 seeds = 3
@@ -44,7 +46,6 @@ def value(bits):
 def cross(a, b):
     return cxOnePoint(a, b)
 """
-TABLES = ("runs", "generations", "schemata", "ledger", "alleles", "verdicts")
 
 
 @pytest.fixture
@@ -60,19 +61,6 @@ def study(tmp_path):
 
 def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
-
-
-def assert_same(one, other, ignore=("seconds",)):
-    for name in TABLES:
-        left, right = (
-            getattr(gr.load(each), name).drop(columns=list(ignore), errors="ignore")
-            for each in (one, other)
-        )
-        pd.testing.assert_frame_equal(left, right, check_exact=True)
 
 
 def test_a_stored_run_is_the_run_that_evolve_gives(cli):
@@ -98,7 +86,7 @@ def test_a_stored_run_is_the_run_that_evolve_gives(cli):
 
 
 def test_workers_parts_and_hash_seeds_change_nothing(cli, study, monkeypatch):
-    monkeypatch.setattr(store, "ROWS_IN_A_PART", 1)
+    monkeypatch.setattr(writer, "ROWS_IN_A_PART", 1)
     assert cli("run", study, "--out", "one", "--jobs", 1, "--no-report")[0] == 0
     command = [sys.executable, "-m", "gpresearch", "run", study, "--out", "two", "--jobs", "2"]
     subprocess.run([*command, "--no-report"], check=True, env=os.environ | {"PYTHONHASHSEED": "5"})
@@ -158,55 +146,15 @@ def test_an_interrupted_or_extended_study_does_only_what_is_missing(study, tmp_p
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_failing_fitness_function_is_named_and_finished_runs_are_kept(cli, study, jobs):
     edit(study, '"algorithm.crossover_rate" = [0.2, 0.9]', '"problem.length" = [12, 5]')
-    status, _, errors = cli("run", study, "--jobs", jobs)
+    status, _, errors = cli("run", study, "--jobs", jobs, "--no-report")
     message = errors[errors.index("error:") :]
     failing = json.loads(Path("results/mine/manifest.json").read_text())["configs"][1]["runs"]
     assert any(run in message for run in failing)
     assert (status, len(message.splitlines())) == (2, 2)
     for part in ("'length=5'", "mine.py:value", "ValueError", "line 9", "chromosome "):
         assert part in message
-    kept = len(gr.load("results/mine").runs)
-    assert f"{kept} of 6 runs had finished" in message
-    assert kept >= 4 - jobs
-
-
-SLOW_FIRST = """
-import os, signal, time
-from pathlib import Path
-
-def value(bits):
-    if len(bits) == 1:
-        time.sleep(60)
-    if len(bits) == 9:
-        time.sleep(1)
-        {}
-    return bits.sum()
-"""
-
-
-@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
-@pytest.mark.parametrize(
-    ("action", "status", "message"),
-    [
-        ("os.kill(os.getppid(), signal.SIGINT)", 130, "Finished runs are kept"),
-        ("os.kill(os.getppid(), signal.SIGTERM)", 130, "Finished runs are kept"),
-        ("os._exit(1)", 2, "a worker process died"),
-    ],
-)
-def test_runs_that_finished_behind_a_slow_one_survive(tmp_path, action, status, message):
-    (tmp_path / "slow.py").write_text(SLOW_FIRST.format(f"{action}; time.sleep(60)"))
-    (tmp_path / "s.toml").write_text(
-        'seeds = 1\n[problem]\nname = "bit_string"\nfitness = "slow.py:value"\n'
-        '[stop]\ngenerations = 2\n[sweep]\n"problem.length" = [2, 1, 3, 9]'
-    )
-    command = [sys.executable, "-m", "gpresearch", "run", "s.toml", "--jobs", "2"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=55)
-    assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (
-        status,
-        True,
-        False,
-    )
-    assert list(gr.load(tmp_path / "results/s").runs["problem.length"]) == [2, 3]
+    assert "3 of the runs failed. 3 finished" in message
+    assert list(gr.load("results/mine").runs["stopped_by"]) == ["generations"] * 3 + ["failure"] * 3
 
 
 def test_a_run_can_be_pickled_for_a_fresh_interpreter(study, tmp_path):

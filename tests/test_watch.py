@@ -1,12 +1,13 @@
 """`gr.SchemaStatistics` on DEAP's own loops."""
 
+import pickle
 import random
 from functools import partial
 from operator import attrgetter
 
 import numpy as np
 import pytest
-from deap import algorithms, gp, tools
+from deap import algorithms, creator, gp, tools
 
 import gpresearch as gr
 from gpresearch.bridge.harmless import is_harmless
@@ -185,6 +186,13 @@ def test_a_loop_that_is_called_in_steps_is_one_run():
     for _ in range(3):
         algorithms.eaSimple(population, toolbox, 0.5, 0.2, 2, stats, verbose=False)
     assert list(stats.schemata["generation"]) == list(range(7))
+    stats.compile(population)
+    assert (len(stats.runs), stats.why_no_verdict) == (1, "")
+    toolbox.register("evaluate", lambda bits: (-sum(bits),))
+    for each in population:
+        del each.fitness.values
+    algorithms.eaSimple(population, toolbox, 0.5, 0.2, 1, stats, verbose=False)
+    assert list(pickle.loads(pickle.dumps(stats)).schemata["generation"]) == [*range(7), 0, 1]
 
 
 def test_runs_from_one_seed_are_not_independent():
@@ -210,6 +218,11 @@ def stateful_cross(a, b, generator=random.Random(0)):  # noqa: B008
     return a, b
 
 
+def counting_on_a_class(a):
+    creator.AsList.born = getattr(creator.AsList, "born", 0) + 1
+    return (a,)
+
+
 RATES = {"cxpb": 0.6, "mutpb": 0.3}
 
 
@@ -233,6 +246,9 @@ RATES = {"cxpb": 0.6, "mutpb": 0.3}
         ({"select": tools.selRoulette}, {"make": partial(strings, 9, 16, Minimised)}, "minimised"),
         ({"evaluate": lambda a: (sum(a) if a[0] else np.nan,)}, {}, "NaN"),
         ({"mate": stateful_cross}, {}, "pass replays=8"),
+        ({"mutate": counting_on_a_class}, {}, "pass replays=8"),
+        ({"select": tools.selTournament}, {"loop": showing(lambda *_: 0)} | RATES, "tournsize"),
+        ({"mutate": lambda a: None}, {"loop": showing(lambda *_: 0)} | RATES, "return a tuple"),
     ],
 )
 def test_without_a_law_it_counts_and_says_why(changes, keys, why):

@@ -44,6 +44,10 @@ class BitStrings:
     def __len__(self) -> int:
         return len(self.words)
 
+    @property
+    def arrays(self) -> tuple[Words]:
+        return (self.words,)
+
     def like(self, words: Words) -> "BitStrings":
         return BitStrings(words, self.length, self.alphabet)
 

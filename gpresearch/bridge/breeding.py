@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gpresearch.bridge.copies import cloner
+from gpresearch.bridge.copies import deep_copier, is_deepcopy
 from gpresearch.bridge.forms import Form, TreeForm, heights_of
 from gpresearch.bridge.herd import for_each
 from gpresearch.bridge.recognition import StaticLimit, law_of, limit_of
@@ -27,7 +27,11 @@ class Breeder:
 
     def __init__(self, toolbox: Any, form: Form | None, sample: Any, by_law: bool = False) -> None:
         self._toolbox, self._form, self._by_law = toolbox, form, by_law
-        self.clone = cloner(toolbox.clone, sample)
+        self.copy = deep_copier(sample)
+
+    def clone(self, individuals: list[Any]) -> list[Any]:
+        own = self._toolbox.clone
+        return self.copy(individuals) if is_deepcopy(own) else list(map(own, individuals))
 
     def select(self, rng: Rng, population: Population, count: int) -> list[Any]:
         return select(rng, self._toolbox.select, population, count, self._by_law)
@@ -41,6 +45,7 @@ class Breeder:
         """
         crossed, mutated = np.zeros(len(pool), np.bool_), uniforms(rng, len(pool)) < mutpb
         crossed[: len(pool) // 2 * 2] = (uniforms(rng, len(pool) // 2) < cxpb).repeat(2)
+        shares = shares and is_deepcopy(self._toolbox.clone)
         children, cloned = list(pool), np.flatnonzero(crossed | mutated | (not shares))
         _put(children, cloned, self.clone(_at(pool, cloned)))
         for role, where in (("crossover", crossed), ("mutation", mutated)):
@@ -77,10 +82,10 @@ class Breeder:
 
     def _children(self, rng: Rng, role: str, function: Any, clones: list[Any]) -> list[Any]:
         if limit := limit_of(function):
-            children = self._children(rng, role, limit.function, self.clone(clones))
+            children = self._children(rng, role, limit.function, self.copy(clones))
             over, arity = np.flatnonzero(self._passes(limit, children)), ARITIES[role]
             either = over - over % arity + (uniforms(rng, len(over)) * arity).astype(np.int64)
-            _put(children, over, self.clone(_at(clones, either)))
+            _put(children, over, self.copy(_at(clones, either)))
             return children
         form = self._form
         law = form and law_of(role, function, self._by_law, isinstance(form, TreeForm))

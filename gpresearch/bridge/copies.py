@@ -32,14 +32,17 @@ def is_plain(kind: type) -> bool:
     )
 
 
-def cloner(clone: Callable[[Any], Any], sample: Any) -> Clone:
-    """For many individuals like the sample, whose genes are immutable, what `clone` does to one."""
+def is_deepcopy(clone: Any) -> bool:
+    return isinstance(clone, partial) and clone.func is deepcopy and not clone.keywords
+
+
+def deep_copier(sample: Any) -> Clone:
+    """For many individuals like the sample, whose genes are immutable."""
     kind, fitness = type(sample), type(sample.fitness)
-    is_usual = isinstance(clone, partial) and clone.func is deepcopy and not clone.keywords
     is_bare = fitness.__deepcopy__ is Fitness.__deepcopy__ and not vars(fitness())
-    if is_usual and is_bare and is_plain(kind) and "fitness" in getattr(sample, "__dict__", ()):
+    if is_bare and is_plain(kind) and "fitness" in getattr(sample, "__dict__", ()):
         return partial(_quickly, kind, fitness)
-    return lambda individuals: list(map(clone, individuals))
+    return lambda individuals: list(map(deepcopy, individuals))
 
 
 def _quickly(kind: Any, fitness_class: type, individuals: list[Any]) -> list[Any]:

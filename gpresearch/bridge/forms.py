@@ -14,7 +14,7 @@ from gpresearch.bridge.copies import is_plain
 from gpresearch.bridge.herd import compares_plainly, for_each
 from gpresearch.core.arrays import Ints
 from gpresearch.core.rng import Rng
-from gpresearch.trees.crossover import TreeCrossover
+from gpresearch.trees.crossover import BelowRoot, TreeCrossover
 from gpresearch.trees.nodes import NODE, Limits, Trees, measure_all
 
 
@@ -54,8 +54,9 @@ class TreeForm:
 
     def vary(self, rng: Rng, part: Any, individuals: list[Any]) -> bool:
         nodes = list(chain.from_iterable(individuals))
-        # DEAP heeds types only under a typed root.
-        trees = _shapes(individuals, nodes, individuals[0].root.ret is not object)
+        # DEAP's plain crossover heeds types only under a typed root.
+        is_typed = individuals[0].root.ret is not object or not isinstance(part, BelowRoot)
+        trees = _shapes(individuals, nodes, is_typed)
         trees.nodes["value"] = np.arange(len(nodes))
         children = part(rng, trees, None, 1.0)
         places = children.nodes["value"].astype(np.int64)

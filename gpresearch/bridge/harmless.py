@@ -13,7 +13,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-from deap import gp
+from deap import creator, gp
 
 from gpresearch.engine.operators import Operator
 
@@ -21,21 +21,23 @@ _CONSTANTS = (type(None), int, float, str, range, np.number, np.ufunc, attrgette
 _LIBRARIES = {"builtins", "copy", "deap", "functools", "itertools", "math", "numpy", "operator"}
 _LIBRARIES |= {"random", "_operator"}
 _GENERATORS = [getattr(each, "__self__", None) for each in (random.random, np.random.random)]
+_WRITES = ("STORE_ATTR", "STORE_SUBSCR", "STORE_SLICE", "DELETE_ATTR")
 _WITH_EFFECTS = {"eval", "exec", "globals", "input", "open", "print", "setattr", "vars"}
 
 
-def is_harmless(value: Any, seen: frozenset[int] = frozenset()) -> bool:
+def is_harmless(value: Any, may_write: bool = True, seen: frozenset[int] = frozenset()) -> bool:
+    """An operator `may_write` on its arguments, as it is given clones."""
     if isinstance(value, _CONSTANTS) or id(value) in seen:
         return True
-    parts = _parts(value)
-    return parts is not None and all(is_harmless(each, seen | {id(value)}) for each in parts)
+    parts, seen = _parts(value, may_write), seen | {id(value)}
+    return parts is not None and all(is_harmless(each, may_write, seen) for each in parts)
 
 
 def _is_library(name: str | None) -> bool:
     return (name or "").partition(".")[0] in _LIBRARIES
 
 
-def _parts(value: Any) -> list[Any] | None:
+def _parts(value: Any, may_write: bool) -> list[Any] | None:
     """All that a value can reach; None if it may itself keep state."""
     match value:
         case tuple():
@@ -51,27 +53,31 @@ def _parts(value: Any) -> list[Any] | None:
         case type():
             return [] if _is_library(value.__module__) else None
         case FunctionType():
-            return _reach(value)
+            return _reach(value, may_write)
         case _ if hasattr(value, "__self__"):
             return [] if any(value.__self__ is each for each in _GENERATORS) else [value.__self__]
     return None
 
 
-def _reach(function: FunctionType) -> list[Any] | None:
+def _reach(function: FunctionType, may_write: bool) -> list[Any] | None:
     held = [cell.cell_contents for cell in function.__closure__ or ()]
     if _is_library(function.__globals__.get("__name__")):
         return held
-    names = set()
+    names, writes = set(), False
     for step in _steps(function.__code__):
         rebinds = step.opname == "STORE_DEREF" and step.argval in function.__code__.co_freevars
         if rebinds or step.opname in ("STORE_GLOBAL", "IMPORT_NAME"):
             return None
+        writes |= step.opname in _WRITES
         if step.opname == "LOAD_GLOBAL":
             names.add(step.argval)
     if names & _WITH_EFFECTS or vars(function).keys() - {"__wrapped__"}:
         return None
     defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-    return [*held, *defaults, *map(function.__globals__.get, names)]
+    reached = [*held, *defaults, *map(function.__globals__.get, names)]
+    # A script's classes are a common place for its counters.
+    sees_classes = any(each is creator or isinstance(each, creator.MetaCreator) for each in reached)
+    return None if writes and (sees_classes or not may_write) else reached
 
 
 def _steps(code: CodeType) -> Iterator[dis.Instruction]:

@@ -27,9 +27,10 @@ def for_each(function: Callable[..., Any], *arguments: Iterable[Any]) -> None:
 
 def give_fitness(individuals: list[Any], returned: Iterable[Any]) -> None:
     """What `individual.fitness.values = each` does, for all at once."""
-    fitnesses, values = list(map(attrgetter("fitness"), individuals)), list(returned)
+    # As tuples at once, for a function may return the same buffer each time.
+    fitnesses, values = list(map(attrgetter("fitness"), individuals)), list(map(tuple, returned))
     weights = fitnesses[0].weights if fitnesses else ()
-    if set(map(type, values)) == {tuple} and set(map(len, values)) == {len(weights)}:
+    if set(map(len, values)) == {len(weights)}:
         columns = (map(mul, map(itemgetter(at), values), repeat(w)) for at, w in enumerate(weights))
         for_each(setattr, fitnesses, repeat("wvalues"), zip(*columns, strict=True))
     else:
@@ -51,7 +52,11 @@ class Herd(list[Any]):
         rows, width = list(map(weighted_values, self)), len(self[0].fitness.weights)
         if not all(rows):
             rows = [row or (np.nan,) * width for row in rows]
-        return np.array([*chain.from_iterable(rows)], np.float64).reshape(len(self), width)
+        values = [*chain.from_iterable(rows)]
+        try:
+            return np.array(values, np.float64).reshape(len(self), width)
+        except ValueError:  # numbers, mixed with arrays of one
+            return np.hstack(values).astype(np.float64).reshape(len(self), width)
 
     @cached_property
     def failed(self) -> Ints:

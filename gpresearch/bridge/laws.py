@@ -9,9 +9,10 @@ from deap import tools
 from gpresearch.bridge.callers import Caller
 from gpresearch.bridge.harmless import is_harmless
 from gpresearch.bridge.herd import Herd, compares_plainly
+from gpresearch.core.errors import SettingsError
 from gpresearch.core.settings import Probability, Settings
 from gpresearch.core.usercode import find_function
-from gpresearch.engine.operators import unwrap
+from gpresearch.engine.operators import ARGUMENTS, unwrap
 from gpresearch.engine.settings import Natural, as_written
 from gpresearch.engine.toolboxes import ALIASES
 
@@ -36,7 +37,12 @@ class ScriptLaws:
         self.children = caller and caller.argument("lambda_")
         self.cxpb, self.mutpb = (_rate(name, claim, caller) for name in ("cxpb", "mutpb"))
         self.operators = {role: getattr(toolbox, alias, None) for role, alias in ALIASES.items()}
-        self._as_registered = self._registered()
+        self._as_registered, self._misfit = self._registered(), _misfit(self.operators)
+        if caller and caller.argument("toolbox") is not toolbox:
+            warnings.warn(
+                f"{caller.name} has another toolbox than SchemaStatistics, whose laws are tested.",
+                stacklevel=1,
+            )
 
     def _registered(self) -> list[Any]:
         """Each operator, and then its arguments."""
@@ -49,8 +55,8 @@ class ScriptLaws:
             return f"{self.loop} does not breed as eaSimple does, and only that law is known."
         if self.cxpb is None or self.mutpb is None:
             return "Nothing says how this loop breeds. If as eaSimple does, give cxpb and mutpb."
-        if missing := [ALIASES[role] for role, each in self.operators.items() if each is None]:
-            return f"The toolbox has no {missing[0]}."
+        if self._misfit:
+            return self._misfit
         now, then = self._registered(), self._as_registered
         if len(now) != len(then) or not all(map(_is_same, now, then)):
             return "The toolbox's operators changed during the run."
@@ -98,6 +104,19 @@ class ScriptLaws:
         keys = {"cxpb": self.cxpb, "mutpb": self.mutpb, "lambda": self.children}
         given = {key: value for key, value in keys.items() if value is not None}
         return {"loop": self.loop, **operators, **given, "elites": self.elites}
+
+
+def _misfit(operators: dict[str, Any]) -> str:
+    """A loop that passes further arguments itself keeps them from us."""
+    for role, registered in operators.items():
+        function, _, keys = unwrap(registered)
+        if function is None:
+            return f"The toolbox has no {ALIASES[role]}."
+        try:
+            find_function(function).require_arguments(*ARGUMENTS[role], **keys)
+        except SettingsError as error:
+            return f"toolbox.{ALIASES[role]} cannot be called as eaSimple does: {error.reason}"
+    return ""
 
 
 def _rate(name: str, claim: Claim, caller: Caller | None) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from deap import tools
 
+from gpresearch.bridge.harmless import is_harmless
 from gpresearch.bridge.herd import Herd
 
 _SUMMARIES = (np.mean, np.std, np.min, np.max, np.median)
@@ -12,10 +13,7 @@ _SUMMARIES = (np.mean, np.std, np.min, np.max, np.median)
 
 def record_of(stats: Any, population: list[Any]) -> Any:
     """NumPy's summaries each begin by making the same array, which takes them longest."""
-    if type(stats) is not tools.Statistics or not all(
-        any(getattr(each, "func", None) is known for known in _SUMMARIES) and not each.args
-        for each in stats.functions.values()
-    ):
+    if type(stats) is not tools.Statistics or not all(map(_is_summary, stats.functions.values())):
         return stats.compile(population)
     values = np.asanyarray(tuple(map(stats.key, population))) if stats.functions else None
     return {name: function(values) for name, function in stats.functions.items()}
@@ -24,7 +22,15 @@ def record_of(stats: Any, population: list[Any]) -> Any:
 def stats_only_read(stats: Any) -> bool:
     if type(stats) is tools.MultiStatistics:
         return all(map(stats_only_read, stats.values()))
-    return stats is None or type(stats) is tools.Statistics
+    if type(stats) is not tools.Statistics:
+        return stats is None
+    # With DEAP's default key, the functions get the individuals themselves.
+    summaries = [each for each in stats.functions.values() if not _is_summary(each)]
+    return is_harmless((stats.key, *summaries), may_write=False)
+
+
+def _is_summary(function: Any) -> bool:
+    return any(getattr(function, "func", None) is each for each in _SUMMARIES) and not function.args
 
 
 def contenders(hall: Any, herd: Herd) -> list[Any]:

@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import filterfalse
 from typing import Any
 
@@ -89,11 +90,15 @@ class Script:
             self._part_twins(breeder, first if self.renews and state.generation else [])
         return self.population, logbook
 
+    @cached_property
+    def _stats_only_read(self) -> bool:
+        return stats_only_read(self.stats)
+
     @property
     def is_only_read(self) -> bool:
         """Whether none of the script's own code gets a scored individual, which it might change."""
         hall = type(self.halloffame) in (type(None), tools.HallOfFame, tools.ParetoFront)
-        return hall and stats_only_read(self.stats) and only_reads(self.toolbox.select)
+        return hall and self._stats_only_read and only_reads(self.toolbox.select)
 
     def _evaluate(self, budget: Budget, individuals: list[Any], _: Any = None) -> Population:
         unscored = list(filterfalse(weighted_values, individuals))
@@ -111,7 +116,7 @@ class Script:
         logbook.record(gen=state.generation, nevals=state.budget.fitness_calls, **record)
         if self.verbose:
             print(logbook.stream)
-        if not stats_only_read(self.stats):
+        if not self._stats_only_read:
             # Statistics are a script's only hook into the loop, and some change what they see.
             state.settle(population_of(self.population))
 
@@ -120,6 +125,6 @@ class Script:
         seen = set(map(id, taken))
         for place, individual in enumerate(self.population):
             if id(individual) in seen:
-                self.population[place] = breeder.clone([individual])[0]
+                self.population[place] = breeder.copy([individual])[0]
                 vars(self.population[place].fitness).update(vars(individual.fitness))
             seen.add(id(individual))

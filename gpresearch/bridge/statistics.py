@@ -9,6 +9,7 @@ from deap import gp, tools
 from gpresearch.bits.strings import BINARY
 from gpresearch.bridge.callers import Caller, calling_loop
 from gpresearch.bridge.laws import Claim, ScriptLaws
+from gpresearch.bridge.recording import Recording
 from gpresearch.bridge.watched import WatchedRun
 from gpresearch.core.errors import SettingsError, brief
 from gpresearch.core.settings import at_key
@@ -37,9 +38,6 @@ class SchemaStatistics:
             default 8 if the operators are seen to keep no state, and otherwise none.
         alphabet: The symbols of the strings, or their number.
         pset: For trees, if no function in the toolbox holds it.
-
-    Attributes:
-        runs: Each call of a ready-made loop starts one, and so does `new_run`.
     """
 
     def __init__(
@@ -64,9 +62,18 @@ class SchemaStatistics:
         self._claim = Claim(cxpb=cxpb, mutpb=mutpb, elites=elites)
         self._toolbox, self._alphabet, self._pset = toolbox, alphabet, pset
         self.stats = tools.Statistics(lambda each: each.fitness.values) if stats is None else stats
-        self.runs: list[WatchedRun] = []
+        self._ended: list[Recording] = []
+        self._run: WatchedRun | None = None
         self._caller: Caller | None = None
-        self._is_running = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle keeps the record, for tables, verdicts and reports. It watches no further."""
+        return {"_ended": self.runs, "_run": None}
+
+    @property
+    def runs(self) -> list[Recording]:
+        """Each call of a ready-made loop starts one, and so does `new_run`."""
+        return [*self._ended, *([self._run.recording()] if self._run else ())]
 
     @property
     def fields(self) -> list[str]:
@@ -78,22 +85,24 @@ class SchemaStatistics:
 
     def compile(self, population: Iterable[Any]) -> dict[str, Any]:
         """Record one generation, and return what your own statistics say of it."""
-        individuals, caller = list(population), calling_loop()
-        is_new_call = caller != self._caller
-        self._caller = caller
-        if self._is_running and not is_new_call:
-            self.runs[-1].observe(individuals)
-        elif not (self._is_running and self._goes_on(individuals, caller)):
+        if not hasattr(self, "stats"):
+            raise SettingsError("this came from a pickle, and is only a record. Make a new one.")
+        individuals, caller, run = list(population), calling_loop(), self._run
+        if run and caller == self._caller:
+            run.observe(individuals)
+        elif not (run and run.goes_on_with(individuals) and self._breeds_alike(run, caller)):
             self._begin(individuals, caller)
+        elif not caller:
+            caller = self._caller  # only another look at what a loop has left
+        self._caller = caller
         record: dict[str, Any] = self.stats.compile(individuals)
         return record
 
-    def _goes_on(self, individuals: list[Any], caller: Caller | None) -> bool:
+    def _breeds_alike(self, run: WatchedRun, caller: Caller | None) -> bool:
         """A script may call one loop again and again, for a few generations each time."""
-        run = self.runs[-1]
-        if not run.goes_on_with(individuals):
-            return False
-        return ScriptLaws(self._toolbox, self._claim, caller).spec() == run.laws.spec()
+        return (
+            not caller or ScriptLaws(self._toolbox, self._claim, caller).spec() == run.laws.spec()
+        )
 
     def _begin(self, individuals: list[Any], caller: Caller | None) -> None:
         if not individuals or not hasattr(individuals[0], "fitness"):
@@ -103,13 +112,13 @@ class SchemaStatistics:
             self._pset or pset_in(self._toolbox) if isinstance(sample, gp.PrimitiveTree) else None
         )
         laws.warn_of_views(sample)
-        self.runs.append(WatchedRun(individuals, laws, self._tracking, self._alphabet, pset))
-        self._is_running = True
-        self.runs[-1].observe(individuals)
+        self.new_run()
+        self._run = WatchedRun(individuals, laws, self._tracking, self._alphabet, pset)
+        self._run.observe(individuals)
 
     def new_run(self) -> None:
         """The next generation that a loop of your own shows is the first of another run."""
-        self._is_running = False
+        self._ended, self._run = self.runs, None
 
     @property
     def schemata(self) -> "pd.DataFrame":
@@ -125,10 +134,10 @@ class SchemaStatistics:
         runs = enumerate(self._watched())
         return to_frame(concatenated([run.tables(str(number))[name] for number, run in runs]))
 
-    def _watched(self) -> list[WatchedRun]:
-        if not self.runs:
+    def _watched(self) -> list[Recording]:
+        if not (runs := self.runs):
             raise SettingsError("nothing has been watched yet: pass this as stats=, or compile.")
-        return self.runs
+        return runs
 
     @property
     def why_no_verdict(self) -> str:
@@ -153,5 +162,5 @@ class SchemaStatistics:
         """
         from gpresearch.bridge.folder import write_folder
 
-        runs = dict.fromkeys(run for each in (self, *others) for run in each._watched())
-        return write_folder(list(runs), Path(folder), title, level)
+        runs = [run for each in dict.fromkeys((self, *others)) for run in each._watched()]
+        return write_folder(runs, Path(folder), title, level)

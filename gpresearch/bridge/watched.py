@@ -12,8 +12,9 @@ from deap import gp
 
 from gpresearch.bridge.breeding import Breeder
 from gpresearch.bridge.forms import form_of
-from gpresearch.bridge.herd import scored
+from gpresearch.bridge.herd import Herd, scored
 from gpresearch.bridge.laws import ScriptLaws
+from gpresearch.bridge.recording import Recording
 from gpresearch.bridge.selections import as_seen_by
 from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import SettingsError
@@ -21,20 +22,20 @@ from gpresearch.core.jit import clock
 from gpresearch.core.population import Lineage, Population
 from gpresearch.core.rng import Rng, globals_preserved, seed_globals, stream
 from gpresearch.core.settings import at_key
-from gpresearch.core.tables import Labels, Table, row_count, to_frame
-from gpresearch.engine.operators import choose
+from gpresearch.core.usercode import find_function
+from gpresearch.core.userfiles import describe_failure
+from gpresearch.engine.operators import choose, unwrap
 from gpresearch.engine.plan import kind_of
 from gpresearch.engine.probes import Champions, History
 from gpresearch.engine.scored import ScoredStrings, ScoredTrees
 from gpresearch.engine.settings import Algorithm, Tracking
 from gpresearch.engine.state import Budget, State
-from gpresearch.engine.toolboxes import ALIASES
 from gpresearch.problems import Problem
-from gpresearch.schemata.evidence import Evidence, evidence_of
 from gpresearch.schemata.fragments import frequent_fragments
 from gpresearch.schemata.replay import Replay
-from gpresearch.schemata.tracker import SOURCES, NoTheory, SchemaTracker, Theory, empty_tables
+from gpresearch.schemata.tracker import NoTheory, SchemaTracker, Theory, empty_tables
 from gpresearch.selection import SELECTIONS
+from gpresearch.selection.ranked import NOBODY
 from gpresearch.trees.nodes import LARGEST_DEPTH, LARGEST_SIZE
 
 _FOR_TREES = {
@@ -43,15 +44,10 @@ _FOR_TREES = {
     "bloat_control": "none",
     "initialization": {"name": "full", "min_depth": 0, "max_depth": 0},
 }
-_PREDICTIONS = ("holland", "exact", "variance", *(f"{role}_effect" for role in ALIASES))
 
 
 class WatchedRun:
-    """It only reads the individuals, and leaves the global generators as they were.
-
-    Attributes:
-        seed: Stands for the script's own, which is unknown: equal runs have equal ones.
-    """
+    """It only reads the individuals, and leaves the global generators as they were."""
 
     def __init__(
         self, first: list[Any], laws: ScriptLaws, tracking: Tracking, alphabet: Any, pset: Any
@@ -113,9 +109,16 @@ class WatchedRun:
         return chances
 
     def _breed(self, rng: Rng, parents: Population) -> tuple[Lineage, Any]:
+        try:
+            return self._bred_again(rng, parents)
+        except Exception as error:
+            self._give_up(f"Breeding as eaSimple does raised {describe_failure(error)}.")
+            return Lineage(parents, NOBODY), parents.genomes
+
+    def _bred_again(self, rng: Rng, parents: Population) -> tuple[Lineage, Any]:
         """From clones, as a selection may write on what it is given."""
         seed_globals(rng)
-        clones = scored(self._breeder.clone(self._herd.genomes))
+        clones = scored(self._breeder.copy(self._herd.genomes))
         places = {id(each): place for place, each in enumerate(clones.genomes)}
         pool = self._breeder.select(rng, clones, self._brood.children)
         children = self._breeder.cross_and_mutate(
@@ -125,9 +128,12 @@ class WatchedRun:
         return Lineage(parents, np.array(chosen, np.int64)), self.kind.space.pack(children)
 
     def goes_on_with(self, individuals: list[Any]) -> bool:
-        """Whether these are the very individuals last seen."""
+        """Whether these are the very individuals last seen, and are as they were."""
         last = self._herd.genomes
-        return len(last) == len(individuals) and all(map(is_, last, individuals))
+        if self._has_ended or len(last) != len(individuals) or not all(map(is_, last, individuals)):
+            return False
+        genes = self.kind.space.pack(individuals).keys() == self.state.population.genomes.keys()
+        return genes and np.array_equal(last.weighted, Herd(individuals).weighted, equal_nan=True)
 
     def observe(self, individuals: list[Any]) -> None:
         """Whatever goes wrong from here on ends the record or the predictions, never the script."""
@@ -160,8 +166,7 @@ class WatchedRun:
         if self._tracker:
             self._tracker.stop_predicting()
 
-    @property
-    def why_no_law(self) -> str:
+    def _why_no_law(self) -> str:
         if self._breach or not self._tracker:
             return self._breach or "No schema was tracked."
         rows: Any = self._tracker.tables()["schemata"]
@@ -173,23 +178,29 @@ class WatchedRun:
             "behaves_as=...), or pass replays=8 if calling your operators again does no harm."
         )
 
-    def tables(self, run_id: str, predicted: bool = True) -> dict[str, Table]:
-        """A law that fails in one generation is trusted in none."""
+    def recording(self) -> Recording:
+        """Of the generations so far."""
         tables = self._profile.tables() | (
             self._tracker.tables() if self._tracker else empty_tables()
         )
         tables["generations"] = self._history.table() | tables["generations"]
         del tables["generations"]["fitness_calls"]
-        if self._breach or not predicted:
-            rows, blank = tables["schemata"], np.full(row_count(tables["schemata"]), np.nan)
-            rows |= dict.fromkeys(_PREDICTIONS, blank)
-            rows["source"] = Labels(np.full(len(blank), -1, np.int8), SOURCES)
-        return {
-            name: {"run": Labels.constant(run_id, row_count(table)), **table}
-            for name, table in tables.items()
+        laws, evaluate = self.laws, unwrap(getattr(self.laws.toolbox, "evaluate", None))[0]
+        config = {
+            "settings": {
+                "problem": {"name": find_function(evaluate).reference if evaluate else "unknown"},
+                "algorithm": {"population": self.size, **laws.spec()},
+                "stop": {},
+                "schemata": {"replays": self.replays},
+            },
+            "genome": self.kind.name,
+            "minimize": self.problem.minimizes,
+            "costs": (self.size, laws.children or self.size - laws.elites),
+            "without_law": self.without_law,
         }
+        return Recording(self.seed, self._why_no_law(), config, self._summary(), tables)
 
-    def summary(self) -> dict[str, Any]:
+    def _summary(self) -> dict[str, Any]:
         best = self._champions.population.genomes
         of_trees = self.kind.describe(best)
         of_trees.pop("python_primitives", None)
@@ -203,9 +214,6 @@ class WatchedRun:
             "seconds": self.seconds,
             **of_trees,
         }
-
-    def evidence(self) -> Evidence:
-        return evidence_of(to_frame(self.tables("")["schemata"]))
 
 
 def _problem_of(individuals: list[Any], alphabet: Any, pset: Any) -> Problem:

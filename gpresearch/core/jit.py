@@ -4,12 +4,13 @@ import ctypes
 import hashlib
 import os
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import filelock
 import numba
 import numpy as np
 import platformdirs
@@ -23,6 +24,8 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # A kernel is compiled again for each literal that is passed to it, unless it is wrapped in these.
 integer = cast(Callable[[Any], int], np.int64)
 flag = cast(Callable[[Any], bool], np.bool_)
+
+_LONGEST_TURN = 120
 
 BLOCK_SIGNATURE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
 
@@ -101,19 +104,66 @@ class _Compiling(event.Listener):
     depth = 0
     seconds = 0.0
 
+    def __init__(self) -> None:
+        self.hooks: list[Callable[[bool], None]] = []
+
     def on_start(self, _event: Any) -> None:
         self.depth += 1
         if self.depth == 1:
             self._began = time.perf_counter()
+            for hook in self.hooks:
+                hook(True)
 
     def on_end(self, _event: Any) -> None:
         self.depth -= 1
         if self.depth == 0:
+            for hook in self.hooks:
+                hook(False)
             self.seconds += time.perf_counter() - self._began
 
 
 _compiling = _Compiling()
 event.register("numba:compiler_lock", _compiling)
+
+
+@contextmanager
+def told_of_pauses(hook: Callable[[bool], None]) -> Iterator[None]:
+    """Inside, the hook hears True when `clock` stops, and False when it goes on."""
+    _compiling.hooks.append(hook)
+    try:
+        yield
+    finally:
+        _compiling.hooks.remove(hook)
+
+
+class _Turns(event.Listener):
+    """Whoever has to compile holds a lock, and others wait for it before they look on disk."""
+
+    def __init__(self, folder: str) -> None:
+        self._lock = filelock.FileLock(Path(folder, "compiling.lock"), thread_local=False)
+
+    def pause(self, begins: bool) -> None:
+        if begins:
+            self._take(_LONGEST_TURN)
+        self._lock.release(force=True)
+
+    def on_start(self, _event: Any) -> None:
+        self._take(0)
+
+    def on_end(self, _event: Any) -> None:
+        pass
+
+    def _take(self, seconds: float) -> None:
+        with suppress(OSError):  # without the lock, we only compile what another does too
+            self._lock.acquire(seconds)
+
+
+def compile_in_turns() -> None:
+    """So that, of many workers with an empty cache, one compiles a kernel and the rest load it."""
+    if CACHE_FOLDER:
+        turns = _Turns(CACHE_FOLDER)
+        _compiling.hooks.append(turns.pause)
+        event.register("numba:compile", turns)
 
 
 def clock() -> float:

@@ -15,6 +15,10 @@ class Genomes(Protocol):
 
     def __len__(self) -> int: ...
 
+    @property
+    def arrays(self) -> tuple[Array, ...]:
+        """All that sets these apart from others of their space, which `like` makes of them."""
+
     def take(self, indices: Ints) -> Self:
         """A copy of the genomes at these indices."""
 

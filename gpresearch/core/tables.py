@@ -104,6 +104,8 @@ def to_arrow(table: Table) -> "pa.Table":
 class Rows:
     """A log of equally shaped rows that grows in blocks, so that kernels can write into it."""
 
+    STATE = ("_rows",)
+
     def __init__(self, shape: tuple[int, ...], dtype: Any = np.float64, fill: float = 0) -> None:
         self._block_shape = (max(1, 2**12 // max(1, prod(shape))), *shape)
         self._dtype, self._fill = dtype, fill
@@ -124,6 +126,14 @@ class Rows:
     def stacked(self) -> Array:
         """All rows so far."""
         return np.concatenate(self._blocks)[: self.count]
+
+    @property
+    def _rows(self) -> Array:
+        return self.stacked()
+
+    @_rows.setter
+    def _rows(self, rows: Array) -> None:
+        self._blocks, self._unused, self.count = [rows], iter(()), len(rows)
 
     def field(self, index: int) -> Array:
         """Entry `index` of every row, end to end."""

@@ -113,10 +113,14 @@ def as_part_of(path: Path) -> AbstractContextManager[None]:
 @contextmanager
 def _reading(loaded: LoadedFile, folder: Path) -> Iterator[None]:
     """Work in the file's own folder, so that it finds its data wherever it is run from."""
+    from gpresearch.core.rng import globals_preserved, seed_globals, stream
+
     _listen_for_opened_files()
     _opened.append([])
     try:
-        with chdir(folder):
+        with chdir(folder), globals_preserved():
+            # Data that a file draws as it is imported must be the same in every process.
+            seed_globals(stream(0, "import"))
             yield
             loaded.hashes.update(
                 {file: file_hash(file) for file in _data_files(_opened[-1], folder)}

@@ -15,6 +15,7 @@ from gpresearch.core.usercode import UserFunction
 from gpresearch.core.userfiles import FAILURES, describe_failure
 from gpresearch.engine.individuals import Individuals
 from gpresearch.selection import Selection
+from gpresearch.trees import Trees
 
 ARITIES = {"crossover": 2, "mutation": 1}
 
@@ -87,7 +88,11 @@ class AdaptedVariation:
             (uniforms(rng, len(slots) // arity) < chance).repeat(arity)
         ).tolist()
         children = children_of(self.role, call, [slots[slot] for slot in varied], self.function)
-        for slot, child in zip(varied, children, strict=True):
+        # A child over a limit gives way to the parent of its slot, so it goes back to its own.
+        homes = {id(slots[slot]): slot for slot in varied}
+        places = [homes.get(id(child), -1) for child in children]
+        is_in_place = isinstance(pool, Trees) and sorted(places) == varied
+        for slot, child in zip(places if is_in_place else varied, children, strict=True):
             slots[slot] = child
         try:
             return self.space.pack(slots, pool)

@@ -42,6 +42,7 @@ def toolbox_of(plan: Plan, by_law: bool = False, learner: Learner | None = None)
     toolbox.register("breed", loop.breed, toolbox, plan.brood)
     toolbox.register("evaluate", _scoring(plan, learner))
     survive, admit = partial(replacement.__call__, kept=plan.brood.kept), plan.control.admission()
+    toolbox.admit = admit
     toolbox.register("survive", partial(_admitted, admit, survive) if admit else survive)
     return toolbox
 

@@ -32,6 +32,8 @@ _ROUNDING = 1e-9
 class _Stage:
     """Sums over a run, for each measure of one stage."""
 
+    STATE = ("names", "sums", "expected_counts")
+
     def __init__(self) -> None:
         self.names: list[str] = []
         self.sums: Any = 0.0
@@ -59,9 +61,12 @@ class _Stage:
 class Audit:
     """It draws on a random stream of its own, so that the run does not notice."""
 
+    STATE = ("_rng", "_parents", "_each_stage")
+
     def __init__(self, plan: Plan, panel: Panel, rng: Rng) -> None:
         self._lawful, self._brood, self._rng = toolbox_of(plan, by_law=True), plan.brood, rng
         self._stages = {role: _Stage() for role in plan.audited}
+        self._each_stage = list(self._stages.values())
         self._names, self._read = panel.names, panel.reader()
         self._seen: list[Any] = []
 

@@ -14,6 +14,8 @@ from gpresearch.core.tables import Labels, Rows, Table, head
 class BitProfile:
     """Diversity in each generation and, if `detailed`, the frequencies at each locus."""
 
+    STATE = ("_counts", "_diversity", "_sizes")
+
     def __init__(self, space: BitSpace, detailed: bool) -> None:
         self._alphabet, self._is_binary = space.alphabet, space.alphabet == BINARY
         shape = (space.length,) if self._is_binary else (space.length, len(space.alphabet))

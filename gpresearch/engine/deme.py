@@ -1,8 +1,11 @@
 """One population in the loop, with its probes attached: a whole run, or one island."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+import numpy as np
+
+from gpresearch.core.arrays import Floats
 from gpresearch.core.jit import clock
 from gpresearch.core.population import OnceAGeneration, Population
 from gpresearch.core.rng import stream
@@ -30,6 +33,8 @@ class Ending(NamedTuple):
 class Deme:
     """`panel` replaces the plan's. An island has random streams of its own."""
 
+    STATE = ("state", "_replay_rng", "_observed", "_gate", "_probes")
+
     def __init__(
         self,
         plan: Plan,
@@ -52,9 +57,11 @@ class Deme:
         self._champions = Champions(plan.algorithm.champions)
         self._profile = plan.kind.profile(plan.tracking, self._chances, plan.brood, self._on_island)
         self._tracker: Any = None
-        if (panel := plan.panel if panel is None else panel) is not None:
+        if (panel := panel or cast(Any, plan.panel)) is not None:
             self._tracker = (
-                self._tracker_for(panel) if panel.names else RollingTracker(self._tracker_for)
+                self._tracker_for(panel)
+                if panel.names
+                else RollingTracker(self._tracker_for, panel.grammar)
             )
         self._trace = Trace(self.toolbox, plan) if trace else None
         self._audit = Audit(plan, panel, stream(seed, "audit" + suffix)) if plan.audited else None
@@ -68,7 +75,9 @@ class Deme:
             self._audit,
             self._trace,
         )
-        self._observers = [probe.observe for probe in probes if probe]
+        self._probes: list[Any] = [probe for probe in probes if probe]
+        self._observers, self._observed = [probe.observe for probe in self._probes], -1
+        self._gate = self.toolbox.admit if hasattr(self.toolbox.admit, "STATE") else None
         self._watch = self._tracker.watch if self._tracker else loop.look_away
         if self._audit:
             self._watch = self._watch_and_audit
@@ -90,15 +99,18 @@ class Deme:
             )
         return SchemaTracker(panel, theory, self._chances, replay, plan.brood, self._on_island)
 
-    def start(self, genomes: Any) -> None:
-        self.state.advance(self.toolbox.evaluate(self.state.budget, genomes))
+    def start(self, genomes: Any, scores: bool = True) -> None:
+        """Without `scores`, a checkpoint is to follow."""
+        if scores:
+            self.state.advance(self.toolbox.evaluate(self.state.budget, genomes))
 
     def run_until(self, stop: Callable[[State], str | None]) -> str:
         """Observe and advance until `stop` gives a reason, and return the reason."""
         state, toolbox, watch = self.state, self.toolbox, self._watch
         while True:
-            for observe in self._observers:
+            for observe in self._observers if state.generation > self._observed else ():
                 observe(state)
+            self._observed = state.generation
             if reason := stop(state):
                 return reason
             loop.advance(state, toolbox, watch)
@@ -108,6 +120,11 @@ class Deme:
         last = self.state.generation + generations - 1
         self.run_until(lambda state: "migration" if state.generation >= last else None)
         loop.advance(self.state, self.toolbox, self._watch)
+
+    def witness(self) -> tuple[Any, Floats]:
+        """The arrays of the fittest genome, as it was scored, and its fitness."""
+        leader = self.state.population.expressed.take(np.array([self.state.leader]))
+        return leader.genomes.arrays, leader.fitness
 
     def ending(self) -> Ending:
         tables = self._profile.tables() | (

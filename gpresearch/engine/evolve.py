@@ -1,27 +1,34 @@
 """`evolve`: one run, from Python."""
 
 import hashlib
+import inspect
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sized
+from pathlib import Path
 from typing import Any
 
 from deap.base import Toolbox
 
 from gpresearch.core.errors import SettingsError, suggest
+from gpresearch.core.pools import cores
 from gpresearch.core.settings import Integer, Settings, at_key
 from gpresearch.engine import toolboxes
-from gpresearch.engine.execute import cores, execute
+from gpresearch.engine.checkpoints import header_of, in_file
+from gpresearch.engine.execute import execute
 from gpresearch.engine.plan import Plan
 from gpresearch.engine.run import Run
 from gpresearch.engine.settings import TABLES, Algorithm, Seed, Stop, Tracking
+from gpresearch.engine.spread import Reach
 from gpresearch.engine.state import State
 from gpresearch.problems import PROBLEMS
 from gpresearch.problems.iohprofiler import adopted
 
 
 class _Call(Settings):
-    seed: Seed
+    seed: Seed | None
     jobs: Integer
+    scheduler: str | None
+    checkpoint: Path | None
 
 
 def evolve(
@@ -34,6 +41,8 @@ def evolve(
     callback: Callable[[State], Any] | None = None,
     trace: bool = False,
     jobs: int = 1,
+    scheduler: str | None = None,
+    checkpoint: str | Path | None = None,
     **settings: Any,
 ) -> Run:
     """Run an evolutionary algorithm once, with its instruments on.
@@ -49,15 +58,19 @@ def evolve(
             wherever no keyword says otherwise.
         callback: Called with the state after each generation; a true result ends the run.
         trace: Record every individual's parent and cuts, as `run.trace`.
-        jobs: Processes to spread islands over; -1 is all cores. They change no result.
+        jobs: Processes to spread islands over, or else costly evaluations; -1 is all cores.
+        scheduler: The address of a Dask scheduler, to spread evaluations over its workers.
+        checkpoint: A file that the run is saved to, and goes on from if it exists. None of these
+            three changes the result.
         settings: Any keys of a study file's `[algorithm]`, `[stop]` and `[schemata]`.
 
     Raises:
         SettingsError: Before the run starts, for any mistake in the above.
         UserCodeError: If a function of yours raises, or returns something unusable.
     """
-    call = _Call(seed=secrets.randbits(32) if seed is None else seed, jobs=jobs)
-    seed, jobs = call.seed, call.jobs
+    call = _Call(seed=seed, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint)  # type: ignore[arg-type]
+    reach, file = Reach(cores(call.jobs), call.scheduler), call.checkpoint
+    seed = _fresh_seed(file) if call.seed is None else call.seed
     if schemata is not None:
         settings |= schemata if isinstance(schemata, Mapping) else {"track": schemata}
     if toolbox is not None:
@@ -86,9 +99,16 @@ def evolve(
             genomes = plan.kind.space.pack(first)
         for index in range(len(genomes)):
             digest.update(genomes.text(index).encode())
-    return execute(
-        plan, seed, plan.run_id(seed, digest.hexdigest()), genomes, callback, trace, cores(jobs)
-    )
+    context = digest.hexdigest()
+    checkpoints = in_file(file, plan, seed, f"{context}/{trace}") if file else None
+    run_id = plan.run_id(seed, context)
+    return execute(plan, seed, run_id, genomes, callback, trace, reach, checkpoints)
+
+
+def _fresh_seed(checkpoint: Path | None) -> int:
+    if checkpoint and checkpoint.exists():
+        return int(header_of(checkpoint.read_bytes())["seed"])
+    return secrets.randbits(32)
 
 
 def split_keywords(settings: Mapping[str, Any]) -> tuple[Algorithm, Stop, Tracking]:
@@ -96,7 +116,7 @@ def split_keywords(settings: Mapping[str, Any]) -> tuple[Algorithm, Stop, Tracki
     known = {key for model in TABLES.values() for key in model.model_fields}
     for key in settings:
         if key not in known:
-            others = ("seed", "schemata", "initial", "toolbox", "callback", "trace", "jobs")
+            others = inspect.signature(evolve).parameters.keys() - {"settings"}
             raise SettingsError(f"unknown keyword. {suggest(key, known.union(others))}", key)
 
     def keys_of(model: type[Settings]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gpresearch.core.arrays import Floats
+from gpresearch.core.arrays import Array, Floats
 from gpresearch.core.rng import state_of_globals
 
 MAX_BYTES = 2**26
@@ -16,10 +16,31 @@ _BYTES_FOR_AN_ENTRY = 80
 class Memory:
     """When it is half full it starts afresh, and keeps only what is asked for again soon."""
 
+    STATE = ("_entries", "_is_noisy")
+
     def __init__(self) -> None:
         self._recent: dict[Any, float] = {}
         self._earlier: dict[Any, float] = {}
         self._is_noisy = False
+
+    @property
+    def _entries(self) -> list[tuple[Array, Floats]]:
+        """As arrays: a key is a string's bytes, or a tree's hash."""
+        return [
+            (_as_array(list(known)), np.array(list(known.values())))
+            for known in (self._recent, self._earlier)
+        ]
+
+    @_entries.setter
+    def _entries(self, entries: list[tuple[Array, Floats]]) -> None:
+        self._recent, self._earlier = (
+            dict(
+                zip(
+                    map(bytes, keys) if keys.ndim > 1 else keys.tolist(), each.tolist(), strict=True
+                )
+            )
+            for keys, each in entries
+        )
 
     def __call__(
         self, evaluate: Callable[[Any], Floats], genomes: Any, is_users: bool
@@ -49,3 +70,9 @@ class Memory:
                 return fitness, len(keys)
             recent.update(zip(unknown, values.tolist(), strict=True))
         return np.fromiter(map(recent.__getitem__, keys), np.float64, len(keys)), len(unknown)
+
+
+def _as_array(keys: list[Any]) -> Array:
+    if keys and isinstance(keys[0], bytes):
+        return np.frombuffer(b"".join(keys), np.uint8).reshape(len(keys), -1)
+    return np.array(keys, np.uint64)

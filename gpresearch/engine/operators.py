@@ -13,10 +13,10 @@ from gpresearch.core.settings import as_table, at_key
 from gpresearch.core.usercode import UserFunction, find_function, is_reference
 from gpresearch.engine.adapter import AdaptedSelection, AdaptedVariation
 from gpresearch.engine.individuals import Individuals
-from gpresearch.engine.stock import Stock, stock_of
+from gpresearch.engine.stock import STOCK, Stock, stock_of
 from gpresearch.selection import Roulette
 
-_ARGUMENTS = {"selection": ("individuals", "k"), "crossover": ("a", "b"), "mutation": ("a",)}
+ARGUMENTS = {"selection": ("individuals", "k"), "crossover": ("a", "b"), "mutation": ("a",)}
 
 
 class Operator:
@@ -65,7 +65,7 @@ class Choice:
         """What the loop calls. A user's function gets individuals of the user's own class."""
         if not self.is_foreign:
             return self.operator  # type: ignore[no-any-return]
-        self.operator.require_arguments(*_ARGUMENTS[self.role], **self.arguments)
+        self.operator.require_arguments(*ARGUMENTS[self.role], **self.arguments)
         function = replace(self.operator, call=partial(self.operator.call, **self.arguments))
         # DEAP's slice swaps corrupt NumPy individuals, so its own operators always get lists.
         individuals = ours if self.stock else theirs
@@ -79,7 +79,7 @@ def choose(role: str, spec: Any, registry: Registry[Any]) -> Choice:
     """Resolve a name, a table, a part, a function or an `Operator`."""
     target, claim, arguments = unwrap(spec)
     with at_key("behaves_as"):
-        law = None if claim is None else registry.build(claim)
+        law = None if claim is None else _claimed(claim, arguments, registry)
     if isinstance(target, Part):
         if not isinstance(target, registry.base) or arguments:
             raise SettingsError(f"{target!r} cannot serve as the {role} here.")
@@ -112,6 +112,18 @@ def choose(role: str, spec: Any, registry: Registry[Any]) -> Choice:
         if arguments.keys() <= stock.parameters.keys():
             law = law or own_law
     return Choice(role, function, law, claim is not None, arguments)
+
+
+def _claimed(claim: Any, arguments: dict[str, Any], registry: Registry[Any]) -> Any:
+    """A parameter under DEAP's name for it, such as tournsize, is the law's too."""
+    law = registry.build(claim)
+    for stock in STOCK.values():
+        if stock.registry is registry and stock.law["name"] == law.name and law.name != "bit_flip":
+            given = {
+                ours: arguments[key] for key, ours in stock.parameters.items() if key in arguments
+            }
+            law = registry.build({"name": law.name} | given | law.model_dump(exclude_unset=True))
+    return law
 
 
 def _own_law(part: Part) -> Part | None:

@@ -152,9 +152,8 @@ class Plan:
 
     def recipe(self) -> Callable[[], "Plan"]:
         """What another process needs to make this plan of islands: its settings alone."""
-        parameters = {key: getattr(self.problem, key) for key in self.problem.model_fields_set}
         settings = self.algorithm, self.stop, self.tracking, self._make_individual
-        return partial(_rebuilt, type(self.problem), parameters, *settings)
+        return partial(_rebuilt, type(self.problem), self.problem.parameters, *settings)
 
     def until(self, generation: int) -> "Plan":
         """The same plan, stopping at this generation or, as before, at its target."""

@@ -17,6 +17,8 @@ _WHOLE_NUMBERS = ("evaluations", "fitness_calls", "non_finite")
 class History:
     """One row for each generation."""
 
+    STATE = ("_values",)
+
     def __init__(self) -> None:
         self._values = array("d")
 
@@ -39,6 +41,8 @@ class History:
 class Measures:
     """The problem's own figures for each generation."""
 
+    STATE = ("_rows",)
+
     def __init__(self, measure: Callable[[Any], dict[str, float]]) -> None:
         self._measure, self._rows = measure, list[dict[str, float]]()
 
@@ -52,6 +56,8 @@ class Measures:
 
 class Champions:
     """The best distinct individuals so far, as they were scored."""
+
+    STATE = ("_threshold", "population")
 
     def __init__(self, size: int) -> None:
         self._size = size

@@ -223,7 +223,8 @@ class Run:
     @cached_property
     def audit(self) -> "pd.DataFrame":
         """What each operator with a claimed law did, beside what that law expects."""
-        return to_frame(self._table("audit", "no operator was audited; claim a law, behaves_as."))
+        why = "an audit needs a claim (behaves_as), and neither schemata nor replays turned off."
+        return to_frame(self._table("audit", why))
 
     def evidence(self) -> "Evidence | None":
         """What a verdict needs of this run."""

@@ -1,7 +1,9 @@
 """Everything about a run that changes, and the rules that end it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,16 +19,23 @@ from gpresearch.engine.settings import Stop
 class Budget:
     """What scoring has cost so far, what it remembers, and the generator that it draws on."""
 
+    STATE: ClassVar = ("rng", "evaluations", "fitness_calls", "memory")
     rng: Rng
     evaluations: int = 0
     fitness_calls: int = 0
     memory: Memory = field(default_factory=Memory)
+    spread: Callable[..., Floats] | None = None
+    """Has a problem's fitness computed by other processes."""
 
 
 @dataclass(slots=True)
 class State:
     """A run in progress. A `callback` is handed this after each generation."""
 
+    STATE: ClassVar = (
+        *("rng", "budget", "seconds", "population", "generation"),
+        *("best_fitness", "best_score", "improved_at", "leader", "summary"),
+    )
     rng: Rng
     budget: Budget
     started: float
@@ -51,6 +60,10 @@ class State:
     @property
     def seconds(self) -> float:
         return clock() - self.started
+
+    @seconds.setter
+    def seconds(self, spent: float) -> None:
+        self.started = clock() - spent
 
     def advance(self, population: Population) -> None:
         self.generation += 1

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gpresearch.core.arrays import Array, Floats
 from gpresearch.core.population import Learner, Lineage, Population, score_of
-from gpresearch.core.rng import Rng, seed_globals, shuffle
+from gpresearch.core.rng import Rng, random_words, seed_globals, shuffle
 from gpresearch.engine.climbing import LocalSearch
+from gpresearch.engine.spread import fitness_of
 from gpresearch.engine.state import Budget
 from gpresearch.problems import Problem
 from gpresearch.trees.bloat import BloatControl
@@ -24,7 +26,7 @@ class Evaluation:
         self._problem, self._dooms, self._by_case = problem, control.dooms, by_case
         self._evaluate, self._minimize = problem.evaluate, problem.minimizes
         self._reuses_scores, self._runs_user_code = problem.reuses_scores, problem.runs_user_code
-        self._is_noisy = problem.is_noisy
+        self._is_noisy, self._is_seeded_singly = problem.is_noisy, problem.is_seeded_singly
         self._remembers = problem.is_costly and problem.reuses_scores
 
     def __call__(self, budget: Budget, genomes: Any, lineage: Lineage | None = None) -> Population:
@@ -44,16 +46,21 @@ class Evaluation:
         return Population(genomes, fitness, score_of(fitness, self._minimize), errors)
 
     def _fitness_of(self, budget: Budget, genomes: Any) -> Floats:
-        if self._remembers:
-            fitness, calls = budget.memory(self._evaluate, genomes, self._runs_user_code)
-        else:
-            noisy = self._is_noisy
-            fitness = (
-                self._problem.noisy_fitness(budget.rng, genomes)
-                if noisy
-                else self._evaluate(genomes)
+        problem, calls = self._problem, len(genomes)
+        if self._is_seeded_singly:
+            fitness = (budget.spread or fitness_of)(
+                problem, genomes, random_words(budget.rng, calls)
             )
-            calls = len(fitness)
+        elif self._is_noisy:
+            fitness = problem.noisy_fitness(budget.rng, genomes)
+        else:
+            evaluate = (
+                partial(budget.spread, problem, seeds=None) if budget.spread else self._evaluate
+            )
+            if self._remembers:
+                fitness, calls = budget.memory(evaluate, genomes, self._runs_user_code)
+            else:
+                fitness = evaluate(genomes)
         budget.fitness_calls += calls
         return fitness
 

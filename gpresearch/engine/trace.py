@@ -22,6 +22,8 @@ _COLUMNS = ("generation", "parent", "cut", "crossed", "child", "fitness")
 class Trace:
     """One row for each individual: its parent, the cuts, and what crossover and mutation made."""
 
+    STATE = ("_rows",)
+
     def __init__(self, toolbox: Toolbox, plan: Plan) -> None:
         if not isinstance(plan.problem, StringProblem):
             raise SettingsError("only bit-string runs can be traced.", "trace")

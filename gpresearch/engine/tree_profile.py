@@ -13,6 +13,8 @@ from gpresearch.trees import Trees
 
 
 class TreeProfile:
+    STATE = ("_hashes", "_rows", "_histograms")
+
     def __init__(
         self,
         chances: Chances | None,

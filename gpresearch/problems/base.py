@@ -43,6 +43,11 @@ class Problem(Part):
     def evaluate(self, genomes: Any) -> Floats:
         """The fitness of each genome of a packed population."""
 
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Those that it was given, from which another process can make its like."""
+        return {key: getattr(self, key) for key in self.model_fields_set}
+
     def __call__(self, individual: Any) -> float:
         """The fitness of one individual, given as text or as a sequence."""
         return float(self.evaluate(self.space.pack([individual]))[0])
@@ -152,6 +157,11 @@ class Problem(Part):
     def noisy_fitness(self, rng: Rng, genomes: Any) -> Floats:
         """One draw of each fitness, with its randomness from the run's generator."""
         return self.evaluate(genomes)
+
+    @property
+    def is_seeded_singly(self) -> bool:
+        """Whether it is a noisy function of the user's, whose every call gets a seed of its own."""
+        return self.is_noisy and self.is_costly and self.runs_user_code
 
     @property
     def is_relative(self) -> bool:

@@ -46,9 +46,9 @@ def curves_of(
     """
     costs = {each.costs for each in results.manifest.configs if each.label in labels}
     axis, last = ("generation", "generations") if len(costs) == 1 else ("evaluations",) * 2
-    ends = results.runs.groupby("config")[last].max()
+    ends = results.finished.groupby("config")[last].max()
     # Runs that reached their target may all have ended at once, and would leave no line to see.
-    reached = results.runs.loc[results.runs["stopped_by"] == "target", "config"]
+    reached = results.finished.loc[results.finished["stopped_by"] == "target", "config"]
     ends[ends.index.isin(reached)] = ends[labels].max()
     grids: dict[str, Floats] = {}
     values: dict[str, list[Floats]] = {}

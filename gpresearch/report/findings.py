@@ -35,15 +35,7 @@ def findings_of(results: Results, digests: list[Digest]) -> Findings:
     trees = [group for group in groups if group.has_trees]
     seekers = [group for group in trees if group.seeks_formulas]
     headline, mood = _headline(bound, exact, bool(digests))
-    paragraphs = []
-    if len(results.runs) < results.planned_runs:
-        paragraphs.append(
-            (
-                "Unfinished.",
-                f"Only {len(results.runs):,} of {results.planned_runs:,} runs are here, and the "
-                "tests assume that none was left out. Run the study again to finish it.",
-            )
-        )
+    paragraphs = _about_missing(results)
     for group in (each for each in groups if not each.has_trees):
         paragraphs.append(
             (f"Outcome{', ' if group.name else ''}{group.name}.", about_outcomes(group))
@@ -71,7 +63,37 @@ def findings_of(results: Results, digests: list[Digest]) -> Findings:
         paragraphs.append(("Replay.", _about_replay(results, exact)))
         why = results.manifest.why_no_verdict or _about_unpredicted(results, digests)
         paragraphs.append(("Only counted.", why))
+    if missing := left_out(results):
+        headline, mood = f"{headline} {missing}", "open" if mood == "good" else mood
     return Findings(headline, mood, [(lead, text.strip()) for lead, text in paragraphs if text])
+
+
+def left_out(results: Results) -> str:
+    """A sentence for whatever sums up the runs, if some are missing."""
+    failed, waiting = len(results.failures), results.planned_runs - len(results.runs)
+    counts = {"failed": failed, "not yet run": waiting}
+    kinds = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    return f"This leaves out {kinds}, of {results.planned_runs:,} runs." if kinds else ""
+
+
+def _about_missing(results: Results) -> list[tuple[str, str]]:
+    paragraphs, failures = [], results.failures
+    if len(failures):
+        counts = failures["config"].value_counts(sort=False)
+        where = listed([f"{count:,} in '{label}'" for label, count in counts.items()])
+        text = (
+            f"Of {results.planned_runs:,} runs, {len(failures):,} failed: {where}. Runs seldom "
+            "fail at random, so every average and test of the others may be biased. The first "
+            f"was {failures['error'].iloc[0]}"
+        )
+        paragraphs.append(("Failed.", text))
+    if len(results.runs) < results.planned_runs:
+        text = (
+            f"Only {len(results.runs):,} of {results.planned_runs:,} runs are here, and the "
+            "tests assume that none was left out. Run the study again to finish it."
+        )
+        paragraphs.append(("Unfinished.", text))
+    return paragraphs
 
 
 def _headline(bound: pd.DataFrame, exact: pd.DataFrame, tracked: bool) -> tuple[str, str]:

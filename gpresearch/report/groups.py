@@ -127,7 +127,9 @@ def groups_of(results: Results) -> list[Group]:
     colours = colours_of(results, list(by_problem.values()))
     groups = []
     for name, configs in by_problem.items():
-        runs = results.runs[results.runs["config"].isin([config.label for config in configs])]
+        runs = results.finished[
+            results.finished["config"].isin([config.label for config in configs])
+        ]
         if finished := [config for config in configs if config.label in set(runs["config"])]:
             groups.append(Group(name if len(by_problem) > 1 else "", finished, runs, colours))
     return groups

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gpresearch.core.errors import UserError
 from gpresearch.report import count_figures, style, tables, theory_figures
 from gpresearch.report.digest import Digest, digests_of
-from gpresearch.report.findings import findings_of
+from gpresearch.report.findings import findings_of, left_out
 from gpresearch.report.groups import groups_of
 from gpresearch.report.island_figure import islands
 from gpresearch.report.ledger_figure import ledger
@@ -19,11 +19,14 @@ from gpresearch.report.recovery import recovery
 from gpresearch.report.tree_figures import tree_plates
 from gpresearch.study.results import Results
 
+_LISTED_FAILURES = 50
+
 
 def write_report(results: Results) -> str:
     """Write the report into the result folder, and return its verdict as plain text."""
-    if results.runs.empty:
-        raise UserError(f"{results.folder} has no finished runs to report on.")
+    if results.finished.empty:
+        why = f" The first failure was {results.failures['error'][0]}" if len(results.runs) else ""
+        raise UserError(f"{results.folder} is unfinished, and has no runs yet to report on.{why}")
     digests = digests_of(results)
     findings = findings_of(results, digests)
     shared, differing = tables.setting_rows(results)
@@ -32,8 +35,10 @@ def write_report(results: Results) -> str:
         "report.html",
         _plates(results, digests),
         manifest=results.manifest,
-        runs=len(results.runs),
+        runs=len(results.finished),
         findings=findings,
+        left_out=left_out(results),
+        failures=results.failures.head(_LISTED_FAILURES).astype(str),
         verdicts=tables.verdict_rows(results, digests),
         sizes=tables.size_rows(results),
         outcomes=tables.outcome_rows(results),

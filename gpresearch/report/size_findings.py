@@ -39,6 +39,6 @@ def about_size(results: Results, group: Group) -> str:
 
 
 def about_python(results: Results) -> str:
-    names = results.runs.get("python_primitives", pd.Series(dtype=str)).dropna()
+    names = results.finished.get("python_primitives", pd.Series(dtype=str)).dropna()
     slow = sorted({name for each in set(names) for name in each.split(", ") if name})
     return f"These ran as Python, and all others compiled: {', '.join(slow)}." if slow else ""

@@ -47,8 +47,8 @@ def _percent(share: float) -> str:
 
 def outcome_rows(results: Results) -> pd.DataFrame:
     configs = {each.label: (each, group) for group in groups_of(results) for each in group.configs}
-    rows = []
-    for label, runs in results.runs.groupby("config", sort=False):
+    rows, failed = [], results.failures["config"].value_counts()
+    for label, runs in results.finished.groupby("config", sort=False):
         config, group = configs[str(label)]
         ranked = runs.sort_values("best_fitness", ascending=config.minimize, kind="stable")
         fitness, reasons = ranked["best_fitness"], runs["stopped_by"].value_counts(sort=False)
@@ -59,6 +59,7 @@ def outcome_rows(results: Results) -> pd.DataFrame:
             {
                 "configuration": label,
                 "runs": f"{len(runs):,}",
+                "failed, and left out": f"{failed[label]:,}" if label in failed else "-",
                 "best fitness, mean \N{PLUS-MINUS SIGN} sd": f"{mean:.5g}"
                 + (f" \N{PLUS-MINUS SIGN} {spread:.3g}" if len(runs) > 1 else ""),
                 "best of all": f"{fitness.iloc[0]:.6g}",

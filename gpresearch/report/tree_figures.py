@@ -42,7 +42,7 @@ def tree_plates(results: Results, group: Group) -> Iterator[style.Plate | None]:
 
 def _distributions(results: Results, group: Group) -> style.Plate:
     shown = spread_evenly(group.labels, style.MAX_PANELS)
-    last = results.runs.set_index("run")["generations"]
+    last = results.finished.set_index("run")["generations"]
     counts: dict[str, list[pd.DataFrame]] = {}
     for label, rows in results.chunks("sizes", labels=shown):
         is_last = (

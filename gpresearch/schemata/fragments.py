@@ -12,7 +12,7 @@ from gpresearch.core.tables import Table, concatenated, head
 from gpresearch.schemata.tracker import SchemaTracker
 from gpresearch.schemata.tree_panel import TreePanel
 from gpresearch.schemata.tree_pattern import ANYWHERE, TreeSchema
-from gpresearch.trees import Trees, text
+from gpresearch.trees import Grammar, Trees, text
 
 FRAGMENTS = 3
 GENERATIONS_FOR_A_PICK = 20
@@ -40,26 +40,42 @@ def frequent_fragments(trees: Trees) -> TreePanel:
 class RollingTracker:
     """A tracker for each pick. The generation of a new pick closes the last one's ledger."""
 
-    def __init__(self, tracker_for: Callable[[TreePanel], SchemaTracker]) -> None:
-        self._tracker_for = tracker_for
-        self._trackers: list[tuple[SchemaTracker, int]] = []
+    STATE = ("_generation", "_picks", "_trackers")
+
+    def __init__(self, tracker_for: Callable[[TreePanel], SchemaTracker], grammar: Grammar) -> None:
+        self._tracker_for, self._grammar = tracker_for, grammar
+        self._trackers: list[SchemaTracker] = []
+        self._patterns: list[list[str]] = []
         self._generation = 0
 
+    @property
+    def _picks(self) -> list[list[str]]:
+        return self._patterns
+
+    @_picks.setter
+    def _picks(self, picks: list[list[str]]) -> None:
+        for patterns in picks:
+            self._follow(TreePanel(list(map(TreeSchema, patterns)), self._grammar))
+
+    def _follow(self, panel: TreePanel) -> None:
+        self._trackers.append(self._tracker_for(panel))
+        self._patterns.append(list(panel.names))
+
     def watch(self, pool: Any, chosen: Ints | None = None) -> None:
-        self._trackers[-1][0].watch(pool, chosen)
+        self._trackers[-1].watch(pool, chosen)
 
     def observe(self, now: Generation) -> None:
         if self._trackers:
-            self._trackers[-1][0].observe(now)
+            self._trackers[-1].observe(now)
         if self._generation % GENERATIONS_FOR_A_PICK == 0:
-            panel = frequent_fragments(now.population.genomes)
-            self._trackers.append((self._tracker_for(panel), len(panel.names)))
-            self._trackers[-1][0].observe(now)
+            self._follow(frequent_fragments(now.population.genomes))
+            self._trackers[-1].observe(now)
         self._generation += 1
 
     def tables(self) -> dict[str, Table]:
         pieces: dict[str, list[Table]] = {}
-        for index, (tracker, width) in enumerate(self._trackers):
+        for index, tracker in enumerate(self._trackers):
+            width = len(self._patterns[index])
             for name, table in tracker.tables().items():
                 table["generation"] = (
                     np.asarray(table["generation"]) + index * GENERATIONS_FOR_A_PICK

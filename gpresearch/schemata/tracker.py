@@ -67,6 +67,8 @@ class NoTheory:
 class SchemaTracker:
     """Counts, predicts and keeps the ledger. It only reads what the loop shows it."""
 
+    STATE = ("_records", "_replays", "_ledger", "_immigrants", "_stages", "_parents")
+
     def __init__(
         self,
         panel: Panel,

@@ -70,6 +70,8 @@ class StudyFile(_Tables):
     """A list, or a number n for the seeds 0 to n - 1. By default 20."""
     level: Annotated[Number, Field(gt=0, lt=1)] = 0.05
     """The chance of a false alarm that each of the study's two verdicts may have."""
+    time_limit: Annotated[Number, Field(gt=0, le=1e8)] | None = None
+    """Seconds after which a run is killed, and has failed. See also stop.seconds."""
     files: list[str] = Field(default_factory=list)
     """Further files that your code reads, to be hashed and copied with the results."""
     sweep: dict[str, Any] = Field(default_factory=dict)
@@ -98,6 +100,7 @@ class Study:
     level: float
     configs: list[Config]
     extra_files: dict[Path, str]
+    time_limit: float | None
 
     @cached_property
     def files(self) -> dict[Path, str]:
@@ -106,6 +109,10 @@ class Study:
         for config in self.configs:
             with_paths(config.plan.spec(), lambda path: files.update(hashes_of(path)))
         return files
+
+    @property
+    def run_count(self) -> int:
+        return len(self.configs) * len(self.seeds)
 
     @property
     def notes(self) -> list[str]:
@@ -157,7 +164,9 @@ def _study_in(path: Path) -> Study:
         for variant in variants
         for values in product(*sweep.values())
     ]
-    study = Study(path, file.title or path.stem, file.seeds, file.level, configs, extra_files)
+    study = Study(
+        path, file.title or path.stem, file.seeds, file.level, configs, extra_files, file.time_limit
+    )
     first_with: dict[str, Config] = {}
     for config in configs:
         twin = first_with.setdefault(config.plan.run_id(0, study.context(config)), config)
@@ -173,7 +182,9 @@ def _study_in(path: Path) -> Study:
 def _find_misplaced_keys(document: dict[str, Any]) -> None:
     """A right key under the wrong heading is the commonest slip in TOML."""
     homes = {key: f"under [{name}]" for name, model in TABLES.items() for key in model.model_fields}
-    homes |= dict.fromkeys(("title", "seeds", "level", "files"), "at the top, before any [table]")
+    homes |= dict.fromkeys(
+        ("title", "seeds", "level", "time_limit", "files"), "at the top, before any [table]"
+    )
     for key in document.keys() & homes.keys() - StudyFile.model_fields.keys():
         raise SettingsError(f"this key belongs {homes[key]}.", key)
     for name in _SECTIONS:

@@ -19,7 +19,7 @@ from gpresearch.study.results import Results
 
 
 def export_study(results: Results, path: Path) -> Path:
-    if results.runs.empty:
+    if results.finished.empty:
         raise UserError(f"{results.folder} has no finished runs to export.")
     for config in results.manifest.configs:
         if config.is_relative:
@@ -34,13 +34,13 @@ def advice(results: Results) -> str:
     direction = "minimization" if lower else "maximization"
     if lower and not all(each.minimize for each in configs):
         direction += f" for {', '.join(lower)}, and maximization for the rest"
-    count = f"{len(results.runs):,} of {results.planned_runs:,} runs"
+    count = f"{len(results.finished):,} of {results.planned_runs:,} runs"
     return f"{count}. In IOHanalyzer, choose {direction}."
 
 
 def _curves(results: Results) -> Iterator[tuple[Group, Curve]]:
     configs = {config.label: config for config in results.manifest.configs}
-    best = results.runs.groupby("config")["best"].first()
+    best = results.finished.groupby("config")["best"].first()
     groups = {
         label: Group(
             function_name(config.settings["problem"]),

@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from gpresearch.core.errors import SettingsError, UserError, suggest
+from gpresearch.core.errors import UserError
 from gpresearch.core.spreadsheets import marked_as_text
-from gpresearch.core.usercode import with_paths
 from gpresearch.engine.execute import execute
-from gpresearch.engine.plan import Plan
 
 if TYPE_CHECKING:
     from gpresearch.study.results import Results
@@ -25,22 +23,9 @@ _FINGERPRINT = ["best_fitness", "mean_fitness", "std_fitness", "diversity"]
 
 def follow(results: "Results", pattern: str, label: str | None) -> pd.DataFrame:
     """The schema's rows in every finished run, or in those of one configuration."""
-    if results.manifest.is_watched:
-        raise UserError(
-            "a DEAP script made these runs, so only it can repeat them. Track it there."
-        )
-    configs = {config.label: config for config in results.manifest.configs}
-    if label is not None and label not in configs:
-        raise UserError(f"there is no configuration '{label}'. {suggest(label, configs)}")
-    plans = {}
-    for name, config in configs.items():
-        if label in (None, name):
-            spec = with_paths(config.settings, results.folder.resolve().joinpath)
-            try:
-                plans[name] = Plan.from_spec(spec | {"schemata": {"track": [pattern]}})
-            except SettingsError as error:
-                raise UserError(f"configuration '{name}': {error.reason}") from None
-    seeds = dict(zip(results.runs["run"], results.runs["seed"], strict=True))
+    labels = [config.label for config in results.manifest.configs] if label is None else [label]
+    plans = {name: results.plan_of(name, schemata={"track": [pattern]}) for name in labels}
+    seeds = dict(zip(results.finished["run"], results.finished["seed"], strict=True))
     found = []
     for name, rows in results.chunks("generations", ["generation", *_FINGERPRINT]):
         for run_id, stored in rows.groupby("run", observed=True) if name in plans else ():

@@ -14,6 +14,12 @@ MANIFEST = "manifest.json"
 RESOLVED_STUDY = "study.toml"
 CODE = "code"
 PARTS = "parts"
+CHECKPOINTS = "checkpoints"
+DAMAGED = "damaged"
+
+
+class UnreadableManifest(UserError):
+    """It is missing or damaged."""
 
 
 class StoredConfig(BaseModel):
@@ -67,11 +73,15 @@ class Manifest(BaseModel):
     platform: str
     git_commit: str | None
 
+    @property
+    def run_ids(self) -> set[str]:
+        return {run for config in self.configs for run in config.runs}
+
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
-        raise UserError(f"{folder} holds no results: it has no {MANIFEST}.")
+        raise UnreadableManifest(f"{folder} holds no results: it has no {MANIFEST}.")
     try:
         content = json.loads(path.read_bytes())
         if content["format_version"] > FORMAT_VERSION:
@@ -82,9 +92,6 @@ def read_manifest(folder: Path) -> Manifest:
         return Manifest.model_validate(content)
     except (ValueError, KeyError, TypeError) as error:
         cause = str(error).splitlines()[0]
-        raise UserError(f"{path} is damaged, or is not ours: {cause}") from None
-
-
-def part_folders(folder: Path) -> list[Path]:
-    """The published parts. One that is still being written has a name starting with a dot."""
-    return sorted(path for path in (folder / PARTS).glob("[!.]*") if path.is_dir())
+        raise UnreadableManifest(
+            f"{path} is damaged, or is not ours ({cause}). Running its study again mends it."
+        ) from None

@@ -2,20 +2,22 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from gpresearch.core.errors import UserError
+from gpresearch.core.errors import SettingsError, UserError, suggest
 from gpresearch.schemata import evidence
 from gpresearch.schemata.verdicts import verdict_table
-from gpresearch.study.layout import part_folders, read_manifest
+from gpresearch.study.layout import StoredConfig, read_manifest
+from gpresearch.study.parts import Part, parts_in
+from gpresearch.study.rows import RowReader, Span
+
+if TYPE_CHECKING:
+    from gpresearch.engine.plan import Plan
 
 ROWS_IN_A_CHUNK = 500_000
 
@@ -34,26 +36,57 @@ class Results:
         self.folder = folder
         self.manifest = read_manifest(folder)
         self.title = self.manifest.title
-        self._parts = part_folders(folder)
+        self.parts = parts_in(folder.resolve())
 
     def __repr__(self) -> str:
-        return f"<Results {self.title!r}: {len(self.runs):,} of {self.planned_runs:,} runs>"
+        failed = f", {len(self.failures):,} failed" if len(self.failures) else ""
+        count = f"{len(self.finished):,} of {self.planned_runs:,} runs{failed}"
+        return f"<Results {self.title!r}: {count}>"
 
     @property
     def planned_runs(self) -> int:
         return len(self.manifest.configs) * len(self.manifest.seeds)
 
     @cached_property
-    def _summaries(self) -> dict[str, tuple[Path, dict[str, Any]]]:
+    def _places(self) -> dict[str, tuple[Part, int]]:
         return {
-            row["run"]: (part, row)
-            for part in self._parts
-            for row in _read(part / "runs.parquet").to_pylist()
+            run: (part, place) for part in self.parts for place, run in enumerate(part.index.runs)
         }
 
     @cached_property
+    def summaries(self) -> dict[str, dict[str, Any]]:
+        """Each finished run's own columns of `runs`, and its environment, by its id."""
+        summaries, texts = {}, dict[str, str]()
+        for part in (each for each in self.parts if each.index.runs):
+            for row in part.read("runs").to_pylist():
+                if text := row.get("environment"):
+                    row["environment"] = texts.setdefault(text, text)
+                summaries[row["run"]] = row
+        return summaries
+
+    @cached_property
     def runs(self) -> pd.DataFrame:
-        """One row for each finished run."""
+        """One row for each run that has ended. A failed one has an `error`, and no numbers."""
+        errors = {run: why for part in self.parts for run, why in part.index.failures.items()}
+        failed = {
+            run: {"stopped_by": "failure", "error": why}
+            for run, why in errors.items()
+            if run not in self.summaries
+        }
+        return self._runs_table(self.summaries | failed) if failed else self.finished
+
+    @cached_property
+    def finished(self) -> pd.DataFrame:
+        """The rows of `runs` that did not fail. All other tables are of these."""
+        return self._runs_table(self.summaries)
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """The runs that failed, each with its `error`."""
+        runs = self.runs.reindex(columns=["run", "config", "seed", "error"])
+        return runs.dropna(subset="error").reset_index(drop=True)
+
+    def _runs_table(self, summaries: dict[str, dict[str, Any]]) -> pd.DataFrame:
         from gpresearch.study.document import as_text
 
         configs = self.manifest.configs
@@ -61,16 +94,35 @@ class Results:
         for key, values in swept.items():
             if not all(isinstance(value, int | float) for value in values):
                 swept[key] = [as_text(value) for value in values]
-        rows = [
+        table = pd.DataFrame(
             {"run": run, "config": config.label, "variant": config.variant, "seed": seed}
             | {key: values[index] for key, values in swept.items()}
-            | self._summaries[run][1]
+            | summaries[run]
             for index, config in enumerate(configs)
             for seed, run in zip(self.manifest.seeds, config.runs, strict=True)
-            if run in self._summaries
-        ]
-        columns = ["run", "config", "variant", "seed", *swept, *_RUN_COLUMNS]
-        return pd.DataFrame(rows, columns=None if rows else columns)
+            if run in summaries
+        )
+        columns = dict.fromkeys(["run", "config", "variant", "seed", *swept, *table, *_RUN_COLUMNS])
+        return table.reindex(columns=[each for each in columns if each != "environment"])
+
+    def config(self, label: str) -> StoredConfig:
+        configs = {config.label: config for config in self.manifest.configs}
+        if label not in configs:
+            raise UserError(f"there is no configuration '{label}'. {suggest(label, configs)}")
+        return configs[label]
+
+    def plan_of(self, label: str, **tables: Any) -> "Plan":
+        """A configuration, ready to be run again. This imports the folder's copy of the code."""
+        from gpresearch.core.usercode import with_paths
+        from gpresearch.engine.plan import Plan
+
+        if self.manifest.is_watched:
+            raise UserError("a DEAP script made these runs, so only it can repeat them.")
+        spec = with_paths(self.config(label).settings, self.folder.resolve().joinpath)
+        try:
+            return Plan.from_spec(spec | tables)
+        except SettingsError as error:
+            raise UserError(f"configuration '{label}': {error.reason}") from None
 
     @cached_property
     def generations(self) -> pd.DataFrame:
@@ -131,7 +183,11 @@ class Results:
             found[label] = more if found[label] is None else found[label] + more
         for label, rows in self.chunks("audit"):
             found[label] = replace(found[label], audit=pd.concat([found[label].audit, rows]))
-        return verdict_table(found, self.manifest.level)
+        table = verdict_table(found, self.manifest.level)
+        if len(self.failures):
+            table["failed_runs"] = table["config"].map(self.failures["config"].value_counts())
+            table = table.fillna({"failed_runs": 0}).astype({"failed_runs": int})
+        return table
 
     def schema(self, pattern: str, config: str | None = None) -> pd.DataFrame:
         """The rows of `schemata` for a schema that was not tracked, found by rerunning each seed.
@@ -159,62 +215,60 @@ class Results:
 
         The pieces do not depend on how the runs happened to be stored.
         """
-        held: list[pa.Table] = []
-        current, rows = "", 0
-        for label, piece in self._pieces(table, columns, labels):
-            if rows and (label != current or rows >= ROWS_IN_A_CHUNK):
-                yield current, _frame(held)
-                held, rows = [], 0
-            if len(piece):
-                held.append(piece)
-                current, rows = label, rows + len(piece)
-        if rows:
-            yield current, _frame(held)
+        reader = RowReader(table, columns)
+        for config in self.manifest.configs:
+            if table in config.tables and (labels is None or config.label in labels):
+                for spans in _chunked(self._spans(table, config.runs)):
+                    yield config.label, reader.frame(spans)
+
+    def query(
+        self, table: str, columns: Sequence[str] | None = None, **wanted: Any
+    ) -> pd.DataFrame:
+        """The rows that have these values, however large the table.
+
+        A keyword is a column of the table, or else of `runs`. It takes one value, or several.
+        """
+        from gpresearch.study.query import matching_rows
+
+        return matching_rows(self, table, columns, wanted)
+
+    def frames(
+        self, table: str, runs: Sequence[str], columns: Sequence[str] | None = None
+    ) -> Iterator[pd.DataFrame]:
+        """The rows of these runs, some whole runs at a time."""
+        return map(RowReader(table, columns).frame, _chunked(self._spans(table, runs)))
+
+    def columns_of(self, table: str) -> list[str]:
+        holders = (part for part in self.parts if table in part.index.files)
+        return list(
+            dict.fromkeys(["run", *(name for part in holders for name in part.columns(table))])
+        )
+
+    def rows_of(self, run: str, table: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        return RowReader(table, columns).frame(self._spans(table, [run]))
 
     def first_run(self, table: str, columns: Sequence[str], label: str) -> pd.DataFrame:
         """The rows of a configuration's first finished run."""
-        return _frame([next(self._pieces(table, columns, [label]))[1]])
+        run = next(filter(self._places.__contains__, self.config(label).runs))
+        return self.rows_of(run, table, columns)
 
     def _whole(self, table: str) -> pd.DataFrame:
-        pieces = [piece for _, piece in self._pieces(table, None)]
-        return _frame(pieces) if pieces else pd.DataFrame({"run": []})
+        runs = [run for each in self.manifest.configs if table in each.tables for run in each.runs]
+        spans = self._spans(table, runs)
+        spans = [each for each in spans if each.stop > each.start] or spans[:1]
+        return RowReader(table, None).frame(spans) if spans else pd.DataFrame({"run": []})
 
-    def _pieces(
-        self, table: str, columns: Sequence[str] | None, labels: Collection[str] | None = None
-    ) -> Iterator[tuple[str, pa.Table]]:
-        """Each run's rows, with its configuration's label."""
-
-        @lru_cache(maxsize=4)
-        def part_by_run(part: Path) -> tuple[pa.Table, dict[str, tuple[int, int]]]:
-            rows = _read(part / f"{table}.parquet", columns and ["run", *set(columns) - {"run"}])
-            run = rows["run"].combine_chunks()
-            starts = np.flatnonzero(np.diff(run.indices.to_numpy(), prepend=-1))
-            spans = zip(starts, np.diff(starts, append=len(rows)), strict=True)
-            return rows, dict(zip(run.take(starts).to_pylist(), spans, strict=True))
-
-        for config in self.manifest.configs:
-            if table not in config.tables or (labels is not None and config.label not in labels):
-                continue
-            for run in filter(self._summaries.__contains__, config.runs):
-                rows, spans = part_by_run(self._summaries[run][0])
-                yield config.label, rows.slice(*spans.get(run, (0, 0)))
+    def _spans(self, table: str, runs: Sequence[str]) -> list[Span]:
+        places = ((run, *self._places[run]) for run in runs if run in self._places)
+        return [Span(run, part, *part.span(table, place)) for run, part, place in places]
 
 
-def _read(path: Path, columns: Any = None) -> pa.Table:
-    try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            return file.read(columns)
-    except (OSError, pa.ArrowException) as error:
-        raise UserError(
-            f"{path} is damaged or missing ({str(error).splitlines()[0]}). Delete the folder "
-            f"{path.parent}, and run the study again to replace its runs."
-        ) from None
-
-
-def _frame(pieces: list[pa.Table]) -> pd.DataFrame:
-    frame: pd.DataFrame = pa.concat_tables(pieces, promote_options="default").to_pandas()
-    for name in {"run", "schema"} & set(frame):
-        # A part's list of labels also covers its other runs; keep ours, in order of appearance.
-        labels = frame[name].cat
-        frame[name] = labels.set_categories(labels.categories[pd.unique(labels.codes)])
-    return frame
+def _chunked(spans: list[Span]) -> Iterator[list[Span]]:
+    held, rows = [], 0
+    for span in (each for each in spans if each.stop > each.start):
+        held.append(span)
+        if (rows := rows + span.stop - span.start) >= ROWS_IN_A_CHUNK:
+            yield held
+            held, rows = [], 0
+    if held:
+        yield held

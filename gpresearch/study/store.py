@@ -1,62 +1,116 @@
-"""Writing a result folder. Whatever is published appears whole, by a rename."""
+"""Making a result folder ready for a study: its manifest, its copies, and what it holds already."""
 
-import os
 import platform
 import shutil
 import subprocess
-import time
-from importlib.metadata import version
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import tomli_w
 
+from gpresearch.core.environment import versions
 from gpresearch.core.errors import UserError
-from gpresearch.core.tables import Table, row_count, to_arrow
+from gpresearch.core.parcels import relative_names
 from gpresearch.core.text import publish
 from gpresearch.core.usercode import with_paths
-from gpresearch.study import layout
+from gpresearch.core.userfiles import file_hash
+from gpresearch.study import layout, locks
 from gpresearch.study.design import Study
-from gpresearch.study.results import Results
-
-# A part is published once it is this large or this old, which bounds memory and loss alike.
-ROWS_IN_A_PART = 1_000_000
-SECONDS_IN_A_PART = 5.0
-
-_RECORDED_PACKAGES = ("gpresearch", "deap", "numba", "numpy", "pandas", "pyarrow", "scipy")
+from gpresearch.study.parts import DamagedPart, Part, parts_in
 
 
-def prepare(folder: Path, study: Study) -> set[str]:
-    """Make the folder ready for the study, and return the ids of its runs that are there already.
+@contextmanager
+def claimed(
+    folder: Path,
+    study: Study,
+    manifest: layout.Manifest,
+    shard: str,
+    check_room: Callable[[set[str]], None],
+    tell: Callable[[str], None],
+) -> Iterator[set[str]]:
+    """Hold the folder for the study, and give the ids of its runs that are there already.
 
-    Refuses a folder that holds anything else.
+    A folder that holds anything else is refused, and left as it is.
     """
     if study.path == (folder / layout.RESOLVED_STUDY).resolve():
         raise UserError(f"{study.path} is the record of {folder}. Run it into another folder.")
-    copies = _copies(study)
-    manifest = _manifest(study, copies)
-    finished: set[str] = set()
-    if (folder / layout.MANIFEST).exists():
-        stored = Results(folder)
-        finished = set(stored.runs["run"])
-        foreign = finished - {run for config in manifest.configs for run in config.runs}
-        if foreign:
-            raise UserError(
-                f"{folder} holds {len(foreign):,} runs of a different study "
-                f"({_difference(stored.manifest, manifest)}). Nothing was changed. "
-                "Choose another folder with --out, or delete this one."
-            )
-    elif not is_unused(folder):
+    if is_new := is_unused(folder):
+        check_room(set())
+    elif not ((folder / layout.MANIFEST).exists() or (folder / locks.FOLDER).is_dir()):
         raise UserError(
             f"{folder} exists and is not a result folder. Name a new or empty one with --out."
         )
+    with ExitStack() as held:
+        with locks.entering(folder):
+            old = _earlier_manifest(folder)
+            locks.hold(folder, shard, bool(old and old.run_ids != manifest.run_ids), held)
+            # Shards read no more than they must, as there may be thousands of them.
+            stored, damaged = _stored(folder, contents_too=shard == locks.WHOLE)
+            _refuse_others(folder, stored - manifest.run_ids, old, manifest)
+            if not is_new:
+                check_room(stored)
+            _record(folder, study, manifest)
+            for part in damaged:
+                (folder / layout.DAMAGED).mkdir(exist_ok=True)
+                part.folder.rename(folder / layout.DAMAGED / part.folder.name)
+                tell(
+                    f"{part.folder} was damaged. It is now in {layout.DAMAGED}/, and is run again."
+                )
+            if shard == locks.WHOLE:
+                _clear_leftovers(folder, manifest.run_ids - stored)
+        yield stored
+
+
+def _earlier_manifest(folder: Path) -> layout.Manifest | None:
+    """A damaged one is no loss, as the study gives it anew; but one of another program's is."""
+    try:
+        return layout.read_manifest(folder)
+    except layout.UnreadableManifest:
+        if (folder / layout.MANIFEST).exists() and not (folder / layout.RESOLVED_STUDY).exists():
+            raise
+        return None
+
+
+def _stored(folder: Path, contents_too: bool) -> tuple[set[str], list[Part]]:
+    runs, damaged = set(), []
+    for part in parts_in(folder):
+        try:
+            part.check(contents_too)
+            runs.update(part.index.runs)
+        except DamagedPart:
+            if part.folder.exists():  # else another shard has just joined it with others
+                damaged.append(part)
+    return runs, damaged
+
+
+def _refuse_others(
+    folder: Path, foreign: set[str], old: layout.Manifest | None, new: layout.Manifest
+) -> None:
+    if foreign:
+        why = f" ({difference(old, new)})" if old else ""
+        raise UserError(
+            f"{folder} holds {len(foreign):,} runs of a different study{why}. Nothing was "
+            "changed. Choose another folder with --out, or delete this one."
+        )
+
+
+def _record(folder: Path, study: Study, manifest: layout.Manifest) -> None:
     publish_manifest(folder, manifest)
-    for source, name in copies.items():
-        publish(folder / name, source.read_bytes())
-    publish(folder / layout.RESOLVED_STUDY, _resolved(study, manifest, copies).encode())
-    return finished
+    publish(folder / layout.RESOLVED_STUDY, _resolved(study, manifest).encode())
+    for source, name in _copies(study).items():
+        if not (copy := folder / name).is_file() or file_hash(copy) != manifest.files[name]:
+            publish(copy, source.read_bytes())
+
+
+def _clear_leftovers(folder: Path, pending: set[str]) -> None:
+    """What a killed command left half written, and checkpoints of runs that have since ended."""
+    for draft in (folder / layout.PARTS).glob(".*/"):
+        shutil.rmtree(draft, ignore_errors=True)
+    for path in (folder / layout.CHECKPOINTS).glob("*"):
+        if path.name not in pending:
+            path.unlink()
 
 
 def publish_manifest(folder: Path, manifest: layout.Manifest) -> None:
@@ -71,14 +125,11 @@ def is_unused(folder: Path) -> bool:
 
 
 def _copies(study: Study) -> dict[Path, str]:
-    """Where each of the user's files goes. They keep their places relative to each other."""
-    if not study.files:
-        return {}
-    root = os.path.commonpath([path.parent for path in study.files])
-    return {path: f"{layout.CODE}/{path.relative_to(root).as_posix()}" for path in study.files}
+    return {path: f"{layout.CODE}/{name}" for path, name in relative_names(study.files).items()}
 
 
-def _manifest(study: Study, copies: dict[Path, str]) -> layout.Manifest:
+def manifest_of(study: Study) -> layout.Manifest:
+    copies = _copies(study)
     return layout.Manifest(
         title=study.title,
         seeds=study.seeds,
@@ -111,9 +162,8 @@ def _manifest(study: Study, copies: dict[Path, str]) -> layout.Manifest:
 
 def provenance(folder: Path) -> dict[str, Any]:
     """The manifest's record of the environment, for code that lives in this folder."""
-    packages = {package: version(package) for package in _RECORDED_PACKAGES}
     return {
-        "versions": {"python": platform.python_version()} | packages,
+        "versions": versions(),
         "platform": platform.platform(),
         "git_commit": _git_commit(folder),
     }
@@ -123,15 +173,19 @@ def _git_commit(folder: Path) -> str | None:
     if not (git := shutil.which("git")):
         return None
     command = [git, "rev-parse", "--verify", "HEAD"]
-    answer = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    answer = subprocess.run(
+        command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+    )
     return answer.stdout.strip() or None
 
 
-def _resolved(study: Study, manifest: layout.Manifest, copies: dict[Path, str]) -> str:
+def _resolved(study: Study, manifest: layout.Manifest) -> str:
+    copies = _copies(study)
     document = {
         "title": study.title,
         "seeds": study.seeds,
         "level": study.level,
+        **({"time_limit": study.time_limit} if study.time_limit else {}),
         "files": [copies[path] for path in study.extra_files],
         "variants": [{"name": config.label, **config.settings} for config in manifest.configs],
     }
@@ -139,57 +193,10 @@ def _resolved(study: Study, manifest: layout.Manifest, copies: dict[Path, str]) 
     return heading + tomli_w.dumps(document)
 
 
-def _difference(old: layout.Manifest, new: layout.Manifest) -> str:
+def difference(old: layout.Manifest, new: layout.Manifest) -> str:
     changed = [name for name, digest in old.files.items() if new.files.get(name, digest) != digest]
     if changed:
         return f"{changed[0].removeprefix(layout.CODE + '/')} has changed"
     if not set(old.seeds) <= set(new.seeds):
         return "it has other seeds"
     return "its settings differ" if old.title == new.title else f"titled '{old.title}'"
-
-
-class PartWriter:
-    """Gathers finished runs, and publishes them many to a part."""
-
-    def __init__(self, folder: Path) -> None:
-        self._parts = folder / layout.PARTS
-        self._summaries: list[dict[str, Any]] = []
-        self._tables: dict[str, list[pa.Table]] = {}
-        self._rows, self._published = 0, time.monotonic()
-
-    def add(self, summary: dict[str, Any], tables: dict[str, Table]) -> None:
-        converted = {name: to_arrow(table) for name, table in tables.items()}
-        for name, table in converted.items():
-            self._tables.setdefault(name, []).append(table)
-        self._summaries.append(summary)
-        self._rows += sum(map(row_count, tables.values()))
-        if self._rows >= ROWS_IN_A_PART or time.monotonic() - self._published > SECONDS_IN_A_PART:
-            self.flush()
-
-    def flush(self) -> None:
-        if not self._summaries:
-            return
-        name = self._summaries[0]["run"]
-        draft = self._parts / f".{name}.{os.getpid()}"
-        draft.mkdir(parents=True, exist_ok=True)
-        tables = {
-            key: pa.concat_tables(pieces, promote_options="default").unify_dictionaries()
-            for key, pieces in self._tables.items()
-        }
-        columns = dict.fromkeys(key for summary in self._summaries for key in summary)
-        tables["runs"] = pa.table(
-            {key: [row.get(key) for row in self._summaries] for key in columns}
-        )
-        for key, table in tables.items():
-            repetitive = [each.name for each in table.schema if not pa.types.is_floating(each.type)]
-            pq.write_table(
-                table,
-                draft / f"{key}.parquet",
-                compression="zstd",
-                use_dictionary=repetitive,
-                write_statistics=False,
-                write_page_checksum=True,
-            )
-        self._summaries, self._tables, self._rows = [], {}, 0
-        draft.rename(self._parts / name)
-        self._published = time.monotonic()

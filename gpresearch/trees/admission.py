@@ -21,6 +21,8 @@ def _with_parents(
 
 
 class DynamicLimit:
+    STATE = ("_limit", "_best")
+
     def __init__(self, measure: str, start: int | None) -> None:
         self._measure, self._limit, self._best = measure, start, -np.inf
 
@@ -40,6 +42,8 @@ class DynamicLimit:
 
 class Equaliser:
     """A child that is turned away is replaced by a parent from a bin that has room left."""
+
+    STATE = ("_open_bins", "_best")
 
     def __init__(self, width: int) -> None:
         self._width, self._open_bins, self._best = width, 0, -np.inf

@@ -51,6 +51,10 @@ class Trees:
     def depths(self) -> Ints:
         return self.nodes["height"][self.starts[:-1]].astype(np.int64)
 
+    @property
+    def arrays(self) -> tuple[Array, Ints]:
+        return self.nodes, self.starts
+
     def like(self, nodes: Array, starts: Ints) -> "Trees":
         """Other trees of the same kind. `nodes` may have room to spare."""
         return Trees(nodes[: starts[-1]], starts, self.grammar, self.limits)

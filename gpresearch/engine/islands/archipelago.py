@@ -26,6 +26,8 @@ class Archipelago:
     `state` is that of all together. It has a population only if it `is_watched`.
     """
 
+    STATE = ("state", "_arrivals", "_demes")
+
     def __init__(self, plan: Plan, seed: int, jobs: int, is_watched: bool) -> None:
         assert plan.algorithm.islands is not None
         self._plan, self._islands, self._is_watched = plan, plan.algorithm.islands, is_watched
@@ -46,10 +48,23 @@ class Archipelago:
             self._crew.dismiss()
             raise
 
-    def start(self, genomes: Any) -> None:
+    def start(self, genomes: Any, scores: bool = True) -> None:
         self._crew = Crew(self._plan, self._seed, self._jobs)
         with self._no_process_left_behind():
-            self._hear(self._crew.ask("start", genomes), 1)
+            news = self._crew.ask("start", genomes, scores)
+            if scores:
+                self._hear(news, 1)
+
+    @property
+    def _demes(self) -> list[Any]:
+        return self._crew.ask("snapshots")
+
+    @_demes.setter
+    def _demes(self, states: list[Any]) -> None:
+        self._crew.ask("restore", states)
+
+    def witness(self) -> Any:
+        return self._crew.ask("witnesses")[0]
 
     def run_until(self, stop: Callable[[State], str | None]) -> str:
         state, islands = self.state, self._islands

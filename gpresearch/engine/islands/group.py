@@ -7,6 +7,7 @@ import numpy as np
 from gpresearch.core.arrays import Ints
 from gpresearch.core.population import Population
 from gpresearch.core.rng import shuffle
+from gpresearch.core.snapshots import restore, snapshot
 from gpresearch.engine.deme import Deme, Ending
 from gpresearch.engine.plan import Plan
 from gpresearch.schemata.fragments import frequent_fragments
@@ -38,7 +39,7 @@ class Group:
         self._plan, self._seed, self._islands = plan, seed, islands
         self._demes: dict[int, Deme] = {}
 
-    def start(self, genomes: Any) -> dict[int, News]:
+    def start(self, genomes: Any, scores: bool) -> dict[int, News]:
         """`genomes` are those of all islands."""
         plan, edges = self._plan, np.cumsum([0, *self._plan.deme_sizes])
         # Counts can only be added up if all follow the same fragments.
@@ -48,9 +49,20 @@ class Group:
         for island in self._islands:
             own = np.arange(edges[island], edges[island + 1])
             deme = Deme(plan.island_of(len(own)), self._seed, island=island, panel=panel)
-            deme.start(genomes.take(own))
+            deme.start(genomes.take(own), scores)
             self._demes[island] = deme
         return self._news(False)
+
+    def snapshots(self) -> dict[int, Any]:
+        return {island: snapshot(deme) for island, deme in self._demes.items()}
+
+    def restore(self, states: list[Any]) -> dict[int, None]:
+        for island, deme in self._demes.items():
+            restore(deme, states[island])
+        return dict.fromkeys(self._demes)
+
+    def witnesses(self) -> dict[int, Any]:
+        return {island: deme.witness() for island, deme in self._demes.items()}
 
     def advance(
         self, arrivals: Arrivals | None, generations: int, migrates: bool
@@ -74,11 +86,12 @@ class Group:
     def _settle(self, arrivals: Arrivals | None) -> None:
         if arrivals is None:
             return
+        migrants, all_received = arrivals
         for island, deme in self._demes.items():
-            natives, received = deme.state.population, arrivals.received[island]
+            natives, received = deme.state.population, all_received[island]
             slots = np.arange(len(natives))
             slots[fittest(-natives.score, len(received))] = len(natives) + received
-            deme.state.settle(natives.joined(arrivals.migrants).take(slots))
+            deme.state.settle(natives.joined(migrants).take(slots))
 
     def _news(self, migrates: bool) -> dict[int, News]:
         news = {}

@@ -1,0 +1,46 @@
+"""The user's code and data, packed for a machine that shares no files with this one."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from gpresearch.core.text import publish
+from gpresearch.core.usercode import with_paths
+
+
+def relative_names(files: Iterable[Path]) -> dict[Path, str]:
+    """Under which the files keep their places relative to each other."""
+    files = list(files)
+    root = os.path.commonpath([path.parent for path in files]) if files else ""
+    return {path: path.relative_to(root).as_posix() for path in files}
+
+
+class Parcel:
+    """With no files, it changes nothing."""
+
+    def __init__(self, files: Iterable[Path] = ()) -> None:
+        names = relative_names(files)
+        self._names = {path.as_posix(): name for path, name in names.items()}
+        self._contents = {name: path.read_bytes() for path, name in names.items()}
+
+    @cached_property
+    def _folder(self) -> Path:
+        """Unpacked under the working directory, which then moves there."""
+        digest = hashlib.sha256(repr(list(self._contents)).encode())
+        for content in self._contents.values():
+            digest.update(hashlib.sha256(content).digest())
+        folder = Path(digest.hexdigest()[:16]).resolve()
+        for name, content in self._contents.items():
+            publish(folder / name, content)
+        os.chdir(folder)
+        return folder
+
+    def localised(self, settings: Any) -> Any:
+        """On the far side: the settings, naming the copies there."""
+        if not self._names:
+            return settings
+        folder = self._folder
+        return with_paths(settings, lambda path: folder / self._names[path.as_posix()])

@@ -1,0 +1,169 @@
+"""Workers on this machine or on a Dask cluster, behind one interface.
+
+Either way, a task is a thread that hands its requests to a process of ours. A Dask worker's own
+threads would share one interpreter lock, and one `random`.
+"""
+
+import pickle
+import time
+import uuid
+import warnings
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, Self
+
+import cloudpickle
+
+from gpresearch.core import workers
+from gpresearch.core.errors import SettingsError, UserError
+from gpresearch.core.workers import Surroundings, Worker, WorkerLost
+
+# A task hands back the requests that it has not begun by then, lest they wait behind a slow one.
+_PATIENCE = 1.0
+_SECONDS_TO_CONNECT = 10
+
+Answers = list[bytes | WorkerLost]
+
+_busy: dict[Worker, str] = {}
+_closed: set[str] = set()
+
+
+def cores(jobs: int, key: str = "jobs") -> int:
+    if jobs < 1 and jobs != -1:
+        raise SettingsError(f"should be at least 1, or -1 for all cores, got {jobs}.", key)
+    if jobs > 0:
+        return jobs
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+def packed(service: Any) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(service))
+    except (pickle.PicklingError, TypeError, ValueError) as error:
+        raise SettingsError(
+            f"the problem or an operator cannot be sent to other processes ({error}). Use 1.",
+            "jobs",
+        ) from None
+
+
+def _task(name: str, service: bytes, where: Surroundings | None, requests: list[bytes]) -> Answers:
+    answers: Answers = []
+    worker, began = workers.any_worker(), time.monotonic()
+    _busy[worker] = name
+    try:
+        if worker.serves != name:
+            worker.open(name, service, where)
+        for request in requests:
+            if name in _closed or (answers and time.monotonic() - began > _PATIENCE):
+                break
+            worker.send(request)
+            answers.append(worker.receive())
+        workers.idle.append(worker)
+    except WorkerLost as loss:
+        answers.append(loss)
+    finally:
+        del _busy[worker]
+    return answers
+
+
+def _close(name: str, idle_too: bool) -> None:
+    _closed.add(name)
+    ours = [worker for worker, owner in list(_busy.items()) if owner == name]
+    for worker in ours + [each for each in workers.idle if idle_too and each.serves == name]:
+        worker.kill()
+
+
+class Pool:
+    """Calls `service(request)` in other processes. Leaving it ends whatever still runs."""
+
+    most_in_a_task = 1
+
+    def __init__(self, service: Any, size: int) -> None:
+        self._name, self._service, self._size = uuid.uuid4().hex, packed(service), size
+        self._where: Surroundings | None = workers.surroundings()
+        self._executor: Any = ThreadPoolExecutor(size)
+
+    @property
+    def size(self) -> int:
+        """How many tasks run at once."""
+        return self._size
+
+    def submit(self, requests: list[Any]) -> "Future[Answers]":
+        pickles = [pickle.dumps(each, pickle.HIGHEST_PROTOCOL) for each in requests]
+        future: Future[Answers] = self._executor.submit(
+            _task, self._name, self._service, self._where, pickles
+        )
+        return future
+
+    def answers(self, future: "Future[Answers]") -> Answers:
+        """For the first requests of a task, at least one. Each is for `workers.opened`."""
+        return future.result()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._executor.shutdown(wait=False, cancel_futures=True)
+        _close(self._name, idle_too=False)
+
+
+class Cluster(Pool):
+    """Dask schedules the tasks, and runs again those of a worker that it loses."""
+
+    most_in_a_task = 200
+
+    def __init__(self, service: Any, address: str) -> None:
+        super().__init__(service, 1)
+        try:
+            from distributed import Client
+        except ImportError:
+            raise UserError('a scheduler needs Dask. In a clone: pip install ".[dask]"') from None
+        try:
+            self._client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UserError(f"no Dask scheduler answers at {address} ({error}).") from None
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            # As a task and not scattered, it is sent once, and outlives any worker.
+            self._service = self._client.submit(bytes, self._service, pure=False)
+        self._where, self._executor = None, self._client.get_executor(pure=False)
+        self._address, self._counted = address, -_PATIENCE
+
+    @property
+    def size(self) -> int:
+        if time.monotonic() - self._counted > _PATIENCE:
+            with suppress(Exception):  # a lost scheduler shows in the answers
+                self._size = max(1, sum(self._client.nthreads().values()))
+            self._counted = time.monotonic()
+        return self._size
+
+    def submit(self, requests: list[Any]) -> "Future[Answers]":
+        if self._client.status != "running":
+            raise UserError(f"the scheduler at {self._address} was lost.")
+        return super().submit(requests)
+
+    def answers(self, future: "Future[Answers]") -> Answers:
+        from distributed import KilledWorker
+
+        try:
+            return future.result()
+        except KilledWorker:
+            return [WorkerLost("one Dask worker after another died, perhaps for lack of memory.")]
+        except Exception as error:
+            raise UserError(
+                f"the cluster at {self._address} failed ({type(error).__name__}: {error}). Is its "
+                "scheduler running, and gpresearch installed on every worker?"
+            ) from None
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(Exception):  # the cluster may be gone
+            closing = {"function": _close, "name": self._name, "idle_too": True}
+            self._client.sync(self._client.run, **closing, on_error="ignore", callback_timeout=1)
+        with suppress(Exception):
+            self._client.close(timeout=1)
+
+
+def pool_for(service: Any, jobs: int, scheduler: str | None) -> Pool:
+    return Cluster(service, scheduler) if scheduler else Pool(service, jobs)
