@@ -37,7 +37,7 @@ from gpresearch.study.running import run_study
 
 study, kills, saved = read_study("s.toml"), 0, 0
 gr.evolve("trap", generations=1).generations
-writer.SECONDS_IN_A_PART, checkpoints.LEAST_SECONDS, checkpoints._PARTS = 0.005, 0.005, 0
+writer.RUNS_IN_A_PART, checkpoints.LEAST_SECONDS, checkpoints._PARTS = 1, 0.004, 0
 random.seed(0)
 while kills < 50:
     ready, tell = os.pipe()
@@ -50,8 +50,9 @@ while kills < 50:
         finally:
             os._exit(0)
     os.close(tell)
-    os.read(ready, 1)
-    time.sleep(random.uniform(0, 0.06))
+    for _ in range(1 if kills < 5 else random.randint(1, 3)):
+        os.read(ready, 1)
+    time.sleep(random.uniform(0, 0.02))
     os.kill(child, signal.SIGKILL)
     assert os.waitpid(child, 0)[1] == signal.SIGKILL, "it ended by itself"
     kills, saved = kills + 1, saved + any(Path("killed/checkpoints").glob("[!.]*"))
@@ -60,16 +61,16 @@ assert saved > 2, saved
 
 
 def test_fifty_kills_lose_nothing(cli):
-    study = 'seeds = 120\n[problem]\nname = "trap"\n[stop]\ngenerations = 400\n'
+    study = 'seeds = 200\n[problem]\nname = "trap"\n[stop]\ngenerations = 400\n'
     study += '[schemata]\ntrack = ["11..."]'
     assert run(cli, study, "whole", "--jobs", 1)[0] == 0
     subprocess.run([sys.executable, "-c", KILLER], check=True)
-    assert 0 < len(gr.load("killed").runs) < 120
+    assert 0 < len(gr.load("killed").runs) < 200
     status, _, errors = run(cli, study, "killed", "--jobs", 1)
     assert (status, "damaged" in errors) == (0, False)
     assert_same("whole", "killed")
     assert not [*Path("killed/checkpoints").iterdir(), *Path("killed/parts").glob(".*")]
-    assert len(list(Path("killed/parts").iterdir())) < 12
+    assert len(list(Path("killed/parts").iterdir())) < 8
 
 
 FAULTY = """
