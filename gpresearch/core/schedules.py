@@ -2,6 +2,8 @@
 
 from abc import abstractmethod
 from bisect import bisect_right
+from decimal import Context, Decimal
+from functools import lru_cache
 from itertools import pairwise
 from typing import Annotated, Any, Self
 
@@ -73,6 +75,16 @@ class _PositiveRamp(_Ramp):
         return self
 
 
+@lru_cache(maxsize=2**14)
+def _geometric_mean(start: float, end: float, weight: float) -> float:
+    """In decimal arithmetic, as the last digit of a float's power depends on the machine."""
+    exact, first = Context(prec=19), Decimal.from_float(start)
+    growth = exact.ln(exact.divide(Decimal.from_float(end), first))
+    return float(
+        exact.multiply(first, exact.exp(exact.multiply(growth, Decimal.from_float(weight))))
+    )
+
+
 @SCHEDULES.register
 class Exponential(_PositiveRamp):
     """The rate moves by the same factor in each generation."""
@@ -81,7 +93,7 @@ class Exponential(_PositiveRamp):
     aliases = ("geometric",)
 
     def between(self, progress: float) -> float:
-        return float(self.start * (self.end / self.start) ** progress)
+        return _geometric_mean(self.start, self.end, progress)
 
 
 @SCHEDULES.register

@@ -105,9 +105,13 @@ class HintonNowlan(StringProblem):
     @cached_property
     def _expected(self) -> Floats:
         """For each number of undecided loci. Trial t is used if the t - 1 before it failed."""
-        used = np.array(
-            [-math.expm1(self.trials * miss) * 2.0**n for n, miss in enumerate(self._log_misses)]
-        )
+        guess = np.ldexp(1.0, -np.arange(MAX_LOCI + 1))
+        # The chance of success in so many trials, by doubling: expm1 depends on the machine.
+        found = np.zeros_like(guess)
+        for digit in f"{self.trials:b}":
+            found *= 2 - found
+            found += int(digit) * guess * (1 - found)
+        used = found / guess
         used[0] = 0
         expected: Floats = 1 + self.gain * np.maximum(0, 1 - used / self.trials)
         return expected

@@ -14,6 +14,7 @@ import numpy as np
 from gpresearch.core.arrays import Floats
 from gpresearch.core.errors import SettingsError, brief, suggest
 from gpresearch.core.rng import Rng, uniforms
+from gpresearch.trees import PRIMITIVES
 
 MAX_FORMULA_LENGTH = 2000
 
@@ -131,18 +132,48 @@ BENCHMARKS = {
 }
 
 
-def _harmonic(x: Floats) -> Any:
-    from scipy.special import digamma
+# NumPy's own functions round differently from one processor to the next.
+_exp, _log, _sin, _cos, _tanh, _atan = (
+    PRIMITIVES[name] for name in ("exp", "log", "sin", "cos", "tanh", "atan")
+)
 
-    return digamma(x + 1) + np.euler_gamma
+
+def _tan(x: Floats) -> Any:
+    return _sin(x) / _cos(x)
+
+
+def _cosh(x: Floats) -> Any:
+    return (_exp(x) + _exp(-x)) / 2
+
+
+def _asinh(x: Floats) -> Any:
+    size = np.abs(x)
+    root = np.sqrt(1 + size * size)
+    far = _log(size) + _log(2.0)
+    rough = np.where(size > 1e8, far, _log(size + root))
+    # A step of Newton's method restores the digits that the logarithm loses near 0.
+    return np.copysign(np.where(size < 1, rough - _tanh(rough) + size / root, rough), x)
+
+
+def _harmonic(x: Floats) -> Any:
+    """The asymptotic series, 32 further on; below -1/2, by reflection."""
+    mirrored = np.maximum(x, -1 - x)
+    far = mirrored + 32
+    small = 1 / (far * far)
+    series = 0.5 / far - small * (1 / 12 - small * (1 / 120 - small * (1 / 252 - small / 240)))
+    value = _log(far) + np.euler_gamma + series - sum(1 / (mirrored + k) for k in range(32, 0, -1))
+    return np.where(x < -0.5, value - math.pi / _tan(math.pi * (x - np.rint(x))), value)
 
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{
-        name: getattr(np, name)
-        for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "abs")
-    },
-    **{name: getattr(np, name) for name in ("asin", "acos", "atan", "sinh", "cosh", "asinh")},
+    **{name: PRIMITIVES[name] for name in ("exp", "log", "sin", "cos", "tanh", "asin", "atan")},
+    "sqrt": np.sqrt,
+    "abs": np.abs,
+    "tan": _tan,
+    "acos": lambda x: 2 * _atan(np.sqrt(np.divide(1 - x, 1 + x))),
+    "sinh": lambda x: _tanh(x) * _cosh(x),
+    "cosh": _cosh,
+    "asinh": _asinh,
     "harmonic": _harmonic,
 }
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -150,7 +181,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Sub: np.subtract,
     ast.Mult: np.multiply,
     ast.Div: np.divide,
-    ast.Pow: np.power,
+    ast.Pow: PRIMITIVES["pow"],
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }

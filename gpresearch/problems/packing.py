@@ -1,5 +1,7 @@
 """The arithmetic of knapsacks, in whole numbers so that 0.1 + 0.2 fits in 0.3."""
 
+import math
+
 import numpy as np
 
 from gpresearch.bits.strings import bit_at
@@ -13,11 +15,12 @@ MAX_ROOM = 20_000_000
 def in_units(numbers: Floats) -> tuple[Ints, float]:
     """Whole numbers whose sums are exact as floats too, and how many of their units make 1."""
     total = max(float(numbers.sum()), 1e-290)
-    for scale in 10.0 ** np.arange(16):
+    for scale in (float(10**digits) for digits in range(16)):
         if total * scale < 2**53 and (np.rint(numbers * scale) / scale == numbers).all():
             break
     else:
-        scale = 2.0 ** (52 - np.ceil(np.log2(total)))
+        fraction, exponent = math.frexp(total)
+        scale = math.ldexp(1.0, 52 - exponent + (fraction == 0.5))
     return np.rint(numbers * scale).astype(np.int64), float(scale)
 
 

@@ -19,7 +19,7 @@ from gpresearch.problems.formulas import BENCHMARKS, Benchmark, Formula, Points
 from gpresearch.problems.given import Values, check_go_with_inputs, given_arrays
 from gpresearch.problems.programs import Constants, Primitives
 from gpresearch.problems.tuning import tuned
-from gpresearch.trees import Tree, Trees
+from gpresearch.trees import PRIMITIVES, Tree, Trees
 
 _TEST_POINTS = 1000
 
@@ -108,7 +108,8 @@ class Regression(CaseProblem):
                 raise SettingsError(f"is not finite at {', '.join(names)} = {where}. Set ranges.")
             if self.noise and purpose == "train":
                 first, second = uniforms(stream(self.seed, "noise"), 2 * len(target)).reshape(2, -1)
-                normal = np.sqrt(-2 * np.log1p(-first)) * np.cos(2 * np.pi * second)
+                radius = np.sqrt(-2 * PRIMITIVES["log"](1 - first))
+                normal = radius * PRIMITIVES["cos"](2 * np.pi * second)
                 target = target + self.noise * target.std() * normal
             return inputs, target
 

@@ -159,7 +159,7 @@ class NetworkProblem(ExampleProblem):
     def _draws(self) -> Floats:
         shape = self.layout.allowed.shape
         draws = uniforms(stream(self.seed, "weights"), shape[0] * shape[1]).reshape(shape)
-        return (2 * draws - 1) * 3**0.5
+        return (2 * draws - 1) * float(np.sqrt(3))
 
     def links(self, genomes: BitStrings) -> Array:
         """Each genome's connections: the allowed links on a path from an input to an output."""

@@ -4,19 +4,24 @@ The C library's versions cannot be vectorised, and differ from one system to the
 """
 
 import math
+from itertools import accumulate
 
 import numpy as np
 
-from gpresearch.core.intrinsics import bits_of, float_from, fma
-from gpresearch.core.jit import inline
+from gpresearch.core.arrays import Words
+from gpresearch.core.intrinsics import ONE, bits_of, float_from, fma, high_product
+from gpresearch.core.jit import inline, routine
 
 # Beyond this, three floats no longer hold enough of pi to find the angle.
 LARGEST_ANGLE = 1e13
+# Up to this, a power by repeated squaring is right to 13 digits.
+LARGEST_PRODUCT = 512
 
 # Adding this rounds to a whole number, and leaves that number in the low bits.
 _ROUNDER = 1.5 * 2.0**52
+_WORD_UNIT = 2.0**-64
 _PI = (math.pi, 1.2246467991473532e-16, -2.9947698097183397e-33)
-_LN2 = (math.log(2), 2.3190468138462996e-17)
+_LN2 = (0.6931471805599453, 2.3190468138462996e-17)
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 # Taylor coefficients, the highest first.
@@ -24,6 +29,23 @@ _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, 0, -1))
 _EXPONENTIAL = tuple(1 / math.factorial(k) for k in range(13, 1, -1))
 _ARCTANGENT = tuple((-1) ** k / (2 * k + 1) for k in range(20, 0, -1))
 _LOGARITHM = tuple(2 / (2 * k + 1) for k in range(10, 0, -1))
+
+
+def _turns_in_powers_of_two() -> Words:
+    """In row e + 52, 192 bits of the fraction of 2^e / (2 pi), with pi by Machin's formula."""
+    unit = 1 << 1300
+
+    def arccot(x: int) -> int:
+        powers = accumulate(range(280), lambda power, _: power // (x * x), initial=unit // x)
+        return sum((-1 if k % 2 else 1) * (each // (2 * k + 1)) for k, each in enumerate(powers))
+
+    turns = unit * unit // (32 * arccot(5) - 8 * arccot(239))
+    rows = ((turns >> (1300 - 192 - e)) & ((1 << 192) - 1) for e in range(-52, 972))
+    words = np.frombuffer(b"".join(row.to_bytes(24, "big") for row in rows), ">u8")
+    return words.astype(np.uint64).reshape(-1, 3)
+
+
+_TURNS = _turns_in_powers_of_two()
 
 
 @inline
@@ -60,6 +82,23 @@ def cos(x: float) -> float:
     rounded = fma(x, 1 / math.pi, -0.5) + _ROUNDER
     value = _sine_beyond(x, rounded - _ROUNDER + 0.5, ~bits_of(rounded))
     return 1.0 if abs(x) < 1e-8 else value
+
+
+@routine
+def far_sine(x: float, quarter_turns: int) -> float:
+    """sin(x + quarter_turns pi / 2) for a finite x of at least 1, reduced as by Payne and Hanek."""
+    bits = bits_of(x)
+    digits, turns = np.uint64(bits & ((1 << 52) - 1) | 1 << 52), _TURNS[(bits >> 52) - 1023]
+    # The fraction of a turn, in two words. Whole turns overflow and are lost.
+    middle = digits * turns[1]
+    low = middle + np.uint64(high_product(digits, turns[2]))
+    high = np.int64(digits * turns[0]) + high_product(digits, turns[1]) + (low < middle)
+    high += quarter_turns << 62
+    halves = high << 1 | np.int64(low >> np.uint64(63))
+    coarse = float(halves & -2048)
+    fine = float(halves & 2047) + float(low << ONE) * _WORD_UNIT
+    rest = fma(coarse, _PI[0], fma(coarse, _PI[1], fine * _PI[0])) * _WORD_UNIT
+    return _sine_beyond(rest, 0.0, (high + (1 << 62)) >> 63)
 
 
 @inline
@@ -130,3 +169,16 @@ def whole_power(base: float, exponent: float) -> float:
     value = value * square if count >= 2 else value
     value = value * base if (count == 1) | (count == 3) else value
     return 1 / value if exponent < 0 else value
+
+
+@routine
+def signed_power(base: float, exponent: float) -> float:
+    """For a whole exponent of any size, or an infinite base."""
+    size = abs(base)
+    if abs(exponent) <= LARGEST_PRODUCT and exponent == np.floor(exponent):
+        value = size ** int(abs(exponent))
+        value = 1 / value if exponent < 0 else value
+    else:
+        value = 1.0 if size == 1 else exp(exponent * log(size))
+    is_odd = exponent - 2 * np.floor(exponent / 2) == 1
+    return math.copysign(value, base) if is_odd else value

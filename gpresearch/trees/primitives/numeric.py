@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gpresearch.core.jit import inline
+from gpresearch.core.jit import inline, integer
 from gpresearch.trees.primitives import elementary
 from gpresearch.trees.primitives.base import primitive, unless_nan
 
@@ -26,9 +26,10 @@ def _is_small_and_whole(exponent: float) -> bool:
 
 @inline
 def _is_odd_power(base: float, exponent: float) -> bool:
-    """The rare cases that are left to the C library."""
+    """The rare cases that are left to a loop that is not vectorised."""
     large_and_whole = (abs(exponent) >= 8) & (exponent == np.floor(exponent))
-    return bool((large_and_whole & (base <= 1)) | (base == -np.inf))
+    is_product = abs(exponent) <= elementary.LARGEST_PRODUCT
+    return bool((large_and_whole & (is_product | (base <= 1))) | (base == -np.inf))
 
 
 @primitive("add", 2, lambda sp, a, b: a + b, operator.add, np.add)
@@ -103,7 +104,7 @@ def _sin(out: Any, args: Any, rows: int) -> None:
         far += _is_far(a[row])
     for row in range(rows if far else 0):
         if _is_far(a[row]):
-            out[row] = math.sin(a[row])
+            out[row] = math.copysign(1.0, a[row]) * elementary.far_sine(abs(a[row]), integer(0))
 
 
 @primitive("cos", 1, lambda sp, a: sp.cos(a), math.cos, np.cos)
@@ -115,7 +116,7 @@ def _cos(out: Any, args: Any, rows: int) -> None:
         far += _is_far(a[row])
     for row in range(rows if far else 0):
         if _is_far(a[row]):
-            out[row] = math.cos(a[row])
+            out[row] = elementary.far_sine(abs(a[row]), integer(1))
 
 
 @primitive("tanh", 1, lambda sp, a: sp.tanh(a), math.tanh, np.tanh)
@@ -148,7 +149,7 @@ def _atan(out: Any, args: Any, rows: int) -> None:
 
 @primitive("pow", 2, lambda sp, a, b: a**b, operator.pow, math.pow, np.power)
 def _pow(out: Any, args: Any, rows: int) -> None:
-    """Small whole powers are products; the rest are exp(b log a), right to 13 digits."""
+    """Whole powers up to 512 are products; the rest are exp(b log a), right to 13 digits."""
     a, b = args[0], args[1]
     whole, odd = 0, 0
     for row in range(rows):
@@ -161,7 +162,7 @@ def _pow(out: Any, args: Any, rows: int) -> None:
         out[row] = product if _is_small_and_whole(b[row]) else out[row]
     for row in range(rows if odd else 0):
         if _is_odd_power(a[row], b[row]):
-            out[row] = unless_nan(a[row] ** b[row], a[row], b[row])
+            out[row] = unless_nan(elementary.signed_power(a[row], b[row]), a[row], b[row])
 
 
 @primitive("min", 2, lambda sp, a, b: sp.Min(a, b), min, np.minimum)
