@@ -40,9 +40,6 @@ MACHINES = {
 EXCEPTIONS = {
     "symbolic_regression": {"numpy", "blas", "libm", "nudged"},
     "polish-(regression|rosenbrock)": {"blas"},
-    # Constant mutation, log scales, and the laws that call exp or pow.
-    "(.*-)?regression|primitive|formula|trees-.*-real|coded|network-rates": {"libm", "nudged"},
-    ".*(boltzmann|double_tournament)|sharing-alpha": {"libm", "nudged"},
 }
 
 # A C library that is wrong in the last place, wherever a result looks rounded. It stands in for

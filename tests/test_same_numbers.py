@@ -17,28 +17,27 @@ from gpresearch.core.tables import to_frame
 from gpresearch.problems.formulas import Formula
 from gpresearch.trees import PRIMITIVES
 
-MUTATION = {"subtree": 2, "point": 1, "shrink": 1}
 RUNS = {
     "onemax": {"problem": "onemax"},
     "nk": {
         "problem": "nk",
-        "selection": "sigma_scaling",
+        "selection": "boltzmann",
+        "sharing": {"radius": 12, "alpha": 0.7},
         "crossover": {"name": "uniform", "swap_rate": 0.3},
         "mutation_rate": {"name": "exponential", "start": 0.2, "end": 0.01},
     },
     "rastrigin": {"problem": "rastrigin", "selection": "linear_rank"},
-    "parity": {"problem": "parity", "mutation": MUTATION},
+    "parity": {"problem": "parity"},
     "regression": {
         "problem": {"name": "regression", "formula": "keijzer-4", "noise": 0.1},
-        "mutation": MUTATION,
     },
 }
 GOLDEN = {
     "onemax": "f17dd2060786ea51",
-    "nk": "c63a3ce0fe31b07a",
+    "nk": "cf128e2288eb03d4",
     "rastrigin": "b2ee9d9950eff5de",
-    "parity": "0c9b2cc0b28186c5",
-    "regression": "8882c1ade723686c",
+    "parity": "b4ec548aeabba322",
+    "regression": "7d9f5c3bc839a5ef",
     "functions": "2cc84d3df1d0d7f2",
 }
 

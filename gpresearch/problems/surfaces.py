@@ -9,9 +9,9 @@ import math
 import numpy as np
 
 from gpresearch.core.arrays import Floats
+from gpresearch.core.elementary import log, sin
 from gpresearch.core.jit import lean_kernel
 from gpresearch.core.rng import Rng, reserve, uniform_at
-from gpresearch.trees.primitives.elementary import log, sin
 
 
 @lean_kernel

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from gpresearch.core.arrays import Floats
+from gpresearch.core.elementary import exp
 from gpresearch.core.jit import inline, kernel
 from gpresearch.core.population import Population
 from gpresearch.core.settings import Number
@@ -134,6 +135,6 @@ def _boltzmann(score: Floats, temperature: float) -> Floats:
     _, high = _finite_range(score)
     weights = np.empty(len(score))
     for index in range(len(score)):
-        weights[index] = math.exp((score[index] - high) / temperature)
+        weights[index] = exp((score[index] - high) / temperature)
     _normalise(weights, score)
     return weights

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from gpresearch.core.arrays import Floats
+from gpresearch.core.elementary import exps, logs
 from gpresearch.core.population import OnceAGeneration, Population
 from gpresearch.core.settings import AnyCase, Number, Settings
 
@@ -27,8 +28,8 @@ class Sharing(Settings):
     """Count differing loci or nodes; or measure decoded values, each scaled from 0 to 1."""
 
     def _share(self, distances: Any) -> Floats:
-        shares: Floats = 1 - np.minimum(distances / self.radius, 1) ** self.alpha
-        return shares
+        reach: Floats = np.minimum(distances / self.radius, 1)
+        return 1 - (reach if self.alpha == 1 else exps(self.alpha * logs(reach)))
 
     def scorer(self, positions: Callable[[Any], Any]) -> Callable[[Population], Floats]:
         by_distance = self._share(np.arange(math.ceil(self.radius) + 1))

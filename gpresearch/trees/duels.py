@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpresearch.core.arrays import Floats, Ints
+from gpresearch.core.elementary import whole_powers
 from gpresearch.core.jit import lean_kernel
 from gpresearch.core.population import Population
 from gpresearch.core.rng import Rng, reserve, uniform_at
@@ -40,7 +41,7 @@ class DuelsThenTournament:
         entering = 2 * wins[sizes] / count**2
         ties = np.unique(population.score, return_inverse=True)[1]
         tie_mass = np.bincount(ties, entering)
-        none_better = np.cumsum(tie_mass) ** self.contestants
+        none_better = whole_powers(np.cumsum(tie_mass), self.contestants)
         tie_chance = none_better - np.concatenate(([0], none_better[:-1]))
         chances: Floats = entering * (tie_chance / tie_mass)[ties]
         return chances

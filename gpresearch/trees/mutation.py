@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from gpresearch.core.arrays import Array, Floats, Ints
+from gpresearch.core.elementary import cos, log
 from gpresearch.core.errors import SettingsError
 from gpresearch.core.jit import flag, integer, lean_kernel
 from gpresearch.core.operators import Variation
@@ -52,7 +53,7 @@ class Point(TreeMutation):
     """The chance for each node of a mutated child."""
 
     def spares(self, order: int) -> float:
-        return (1 - self.rate) ** order
+        return math.prod([1 - self.rate] * order, start=1.0)
 
     def mutants(self, rng: Rng, trees: Trees) -> Trees:
         grammar = trees.grammar
@@ -282,5 +283,5 @@ def _jitter(rng: Rng, nodes: Array, starts: Ints, sd: float, info: Ints) -> None
                 seen += 1
                 chosen = at if below(rng, seen) == 0 else chosen
         if seen:
-            radius = math.sqrt(-2 * math.log(1 - uniform(rng)))
-            nodes[chosen].value += sd * radius * math.cos(2 * math.pi * uniform(rng))
+            radius = math.sqrt(-2 * log(1 - uniform(rng)))
+            nodes[chosen].value += sd * radius * cos(2 * math.pi * uniform(rng))

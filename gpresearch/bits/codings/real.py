@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from gpresearch.bits.codings.base import Scalar
 from gpresearch.bits.codings.levels import spread_levels
 from gpresearch.core.arrays import Floats, Ints
+from gpresearch.core.elementary import exps, logs
 from gpresearch.core.errors import SettingsError, brief
 from gpresearch.core.settings import AnyCase, Count, Number
 
@@ -61,7 +62,7 @@ class Real(Scalar):
         return self._scaled(self.low), self._scaled(self.high)
 
     def _scaled(self, value: float) -> float:
-        return math.log(value) if self.scale == "log" else value
+        return float(logs(np.array([value], np.float64))[0]) if self.scale == "log" else value
 
     def _gap(self, bits: int) -> float:
         return (self._ends[1] - self._ends[0]) / ((1 << bits) - 1)
@@ -86,7 +87,7 @@ class Real(Scalar):
         return self._unscaled(self._ends[0] * (1 - shares) + self._ends[1] * shares)
 
     def _unscaled(self, scaled: Floats) -> Floats:
-        values = np.clip(np.exp(scaled) if self.scale == "log" else scaled, self.low, self.high)
+        values = np.clip(exps(scaled) if self.scale == "log" else scaled, self.low, self.high)
         values[scaled == self._ends[0]], values[scaled == self._ends[1]] = self.low, self.high
         return values
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from gpresearch.core import elementary
 from gpresearch.core.jit import inline, integer
-from gpresearch.trees.primitives import elementary
 from gpresearch.trees.primitives.base import primitive, unless_nan
 
 # Where a protected primitive gives up.

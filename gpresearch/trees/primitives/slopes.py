@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from gpresearch.trees.primitives import elementary, numeric  # noqa: F401 (registers them)
+from gpresearch.core import elementary
+from gpresearch.trees.primitives import numeric  # noqa: F401 (registers them)
 from gpresearch.trees.primitives.base import PRIMITIVES, slope
 
 PRIMITIVES["add"].slopes |= {0: None, 1: None}

@@ -8,9 +8,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from gpresearch.core.arrays import Words
+from gpresearch.core.arrays import Floats, Words
 from gpresearch.core.intrinsics import ONE, bits_of, float_from, fma, high_product
-from gpresearch.core.jit import inline, routine
+from gpresearch.core.jit import inline, kernel, routine
 
 # Beyond this, three floats no longer hold enough of pi to find the angle.
 LARGEST_ANGLE = 1e13
@@ -182,3 +182,32 @@ def signed_power(base: float, exponent: float) -> float:
         value = 1.0 if size == 1 else exp(exponent * log(size))
     is_odd = exponent - 2 * np.floor(exponent / 2) == 1
     return math.copysign(value, base) if is_odd else value
+
+
+@kernel
+def exps(values: Floats) -> Floats:
+    """In place of np.exp."""
+    results = values.copy()
+    cells = results.reshape(-1)
+    for index in range(len(cells)):
+        cells[index] = exp(cells[index])
+    return results
+
+
+@kernel
+def logs(values: Floats) -> Floats:
+    """In place of np.log."""
+    results = values.copy()
+    cells = results.reshape(-1)
+    for index in range(len(cells)):
+        cells[index] = log(cells[index])
+    return results
+
+
+@kernel
+def whole_powers(bases: Floats, exponent: int) -> Floats:
+    """In place of **: numba raises a single number to a whole power by repeated squaring."""
+    results = np.empty(len(bases))
+    for index in range(len(bases)):
+        results[index] = bases[index] ** exponent
+    return results
