@@ -30,11 +30,11 @@ def value(bits):
 """
 OWN = '[problem]\nname = "bit_string"\nlength = 64\nfitness = "costly.py:value"\n'
 TO_SHARE = {
-    "48 runs of a Python function": f"seeds = 48\n{OWN}[stop]\ngenerations = 6",
-    "48 runs of NK": 'seeds = 48\n[problem]\nname = "nk"\n[algorithm]\npopulation = 4000\n'
-    "[stop]\ngenerations = 400",
+    "24 runs of a Python function": f"seeds = 24\n{OWN}[stop]\ngenerations = 3",
+    "24 runs of NK": 'seeds = 24\n[problem]\nname = "nk"\n[algorithm]\npopulation = 4000\n'
+    "[stop]\ngenerations = 200",
     "one run of a Python function": f"seeds = 1\n{OWN}[algorithm]\npopulation = 400\n"
-    "[stop]\ngenerations = 60",
+    "[stop]\ngenerations = 20",
 }
 TINY = (
     '[problem]\nname = "onemax"\nlength = 16\n[algorithm]\npopulation = 10\n[stop]\ngenerations = 5'
@@ -60,7 +60,7 @@ def measured(command: list[str]) -> tuple[float, float]:
 def cluster(workers: int) -> Iterator[str]:
     from distributed import LocalCluster
 
-    keys = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    keys = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=workers, **keys) as running:
         yield running.scheduler_address
 
@@ -76,7 +76,7 @@ def workers() -> None:
         for name, text in TO_SHARE.items():
             run = partial(runs_done, text)
             ways = {f"{jobs}": partial(run, jobs) for jobs in (1, 2)}
-            found = rates(ways | {each: partial(run, 1, each) for each in (one, two)}, 2)
+            found = rates(ways | {each: partial(run, 1, each) for each in (one, two)}, 1)
             print(f"{name:30}local{against(found['2'] / found['1'], 1.8)}", end="")
             print(f"   Dask{against(found[two] / found[one], 1.8)}", end="")
             print(f"   Dask's two against one here: {found[two] / found['1']:.1f}x", flush=True)
@@ -123,7 +123,7 @@ def interrupt() -> None:
                 time.sleep(after)
                 began = time.perf_counter()
                 process.send_signal(signal.SIGINT)
-                assert process.wait() == 130
+                assert process.wait(20) in (130, -signal.SIGINT)
                 waits.append(time.perf_counter() - began)
             print(f"Ctrl-C, {name}, {jobs} at a time: at most {max(waits):.1f} s")
 

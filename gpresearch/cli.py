@@ -2,15 +2,16 @@
 
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, CycloptsError, Parameter
 
 from gpresearch.core.errors import UserError
+from gpresearch.core.interrupts import insistent_interrupts
 
 app = App(
     name="gpresearch",
@@ -42,8 +43,6 @@ def run(
         shard: I/N does only every Nth run, for a job array. I may count from 0 or from 1.
         no_report: Only store the results.
     """
-    # A cluster ends a job with SIGTERM; like Ctrl-C, that should keep what is finished.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     from gpresearch.study.design import read_study
     from gpresearch.study.progress import progress_bar, tell
     from gpresearch.study.running import Shard, run_study
@@ -258,7 +257,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     status, runs = 0, (sys.argv[1:] if arguments is None else list(arguments))[:1] == ["run"]
     kept = " The runs that were stored are kept; the same command goes on." if runs else ""
     try:
-        status = app(arguments, exit_on_error=False, print_error=False)
+        with insistent_interrupts() if runs else nullcontext():
+            status = app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

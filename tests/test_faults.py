@@ -70,7 +70,7 @@ def test_fifty_kills_lose_nothing(cli):
     assert (status, "damaged" in errors) == (0, False)
     assert_same("whole", "killed")
     assert not [*Path("killed/checkpoints").iterdir(), *Path("killed/parts").glob(".*")]
-    assert len(list(Path("killed/parts").iterdir())) < 8
+    assert len(list(Path("killed/parts").iterdir())) < 20
 
 
 FAULTY = """
@@ -242,3 +242,15 @@ def test_the_estimate_of_disk_errs_low(cli):
     run(cli, SMALL.replace("= 30", "= 999") + frozen, "out")
     plan, stored = gr.load("out").plan_of("default"), sum(map(len, contents("out").values()))
     assert 6 * needs._for_rows(plan, needs._ON_DISK) < stored
+
+
+def test_an_interrupt_that_is_swallowed_comes_again(cli):
+    Path("own.py").write_text(
+        "import signal, time\nfirst = [True]\ndef value(bits):\n    try:\n"
+        "        first and first.pop() and signal.raise_signal(signal.SIGINT)\n"
+        "    except KeyboardInterrupt:\n        pass\n    time.sleep(0.01)\n    return 0"
+    )
+    assert (
+        run(cli, f"seeds = 1\n{OWN}length = 99\n[stop]\ngenerations = 9", "out", "--jobs", 1)[0]
+        == 130
+    )

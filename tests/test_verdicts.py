@@ -80,7 +80,8 @@ def test_a_correct_ga_passes_although_a_quarter_of_its_counts_are_under_the_boun
 @pytest.mark.parametrize("fault", FAULTS)
 def test_each_broken_ga_is_caught(fault):
     changes, score, sign, breaks_the_bound = FAULTS[fault]
-    verdicts = judged(range(20), level=0.001, **changes)
+    # Without replays there is no audit, so this is the work of the counts alone.
+    verdicts = judged(range(20), level=0.001, replays=0, **changes)
     exact = verdicts.loc["exact"]
     assert (exact["rejected"], exact["strongest"], np.sign(exact["statistic"])) == (
         True,

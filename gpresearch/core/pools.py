@@ -68,10 +68,9 @@ def _task(name: str, service: bytes, where: Surroundings | None, requests: list[
     return answers
 
 
-def _close(name: str, idle_too: bool) -> None:
+def _close(name: str) -> None:
     _closed.add(name)
-    ours = [worker for worker, owner in list(_busy.items()) if owner == name]
-    for worker in ours + [each for each in workers.idle if idle_too and each.serves == name]:
+    for worker in [worker for worker, owner in list(_busy.items()) if owner == name]:
         worker.kill()
 
 
@@ -106,7 +105,7 @@ class Pool:
 
     def __exit__(self, *_: object) -> None:
         self._executor.shutdown(wait=False, cancel_futures=True)
-        _close(self._name, idle_too=False)
+        _close(self._name)
 
 
 class Cluster(Pool):
@@ -159,8 +158,7 @@ class Cluster(Pool):
 
     def __exit__(self, *_: object) -> None:
         with suppress(Exception):  # the cluster may be gone
-            closing = {"function": _close, "name": self._name, "idle_too": True}
-            self._client.sync(self._client.run, **closing, on_error="ignore", callback_timeout=1)
+            self._client.sync(self._client.run, _close, self._name, callback_timeout=1)
         with suppress(Exception):
             self._client.close(timeout=1)
 

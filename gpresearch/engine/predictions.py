@@ -15,6 +15,7 @@ from gpresearch.bits.strings import BINARY
 from gpresearch.core.errors import SettingsError, brief
 from gpresearch.engine.evolve import evolve
 from gpresearch.engine.plan import Plan
+from gpresearch.engine.run import Run
 from gpresearch.engine.scored import ScoredStrings, ScoredTrees
 from gpresearch.engine.settings import Algorithm, is_off
 from gpresearch.problems import Problem
@@ -148,9 +149,11 @@ def verdicts(runs: Any, level: float = 0.05) -> "pd.DataFrame":
     runs = [run for each in given for run in getattr(each, "runs", [each])]
     if not runs:
         raise SettingsError("a verdict needs at least one run.")
-    if (uses := Counter(run.seed for run in runs).most_common(1)[0][1]) > 1:
+    seed, uses = Counter(run.seed for run in runs).most_common(1)[0]
+    if uses > 1:
+        shared = f"seed {seed}" if isinstance(runs[0], Run) else "the same seed"
         raise SettingsError(
-            f"{uses} runs have the same seed, so they are not independent. Give each its own."
+            f"{uses} runs have {shared}, so they are not independent. Give each its own."
         )
     reasons = dict.fromkeys(filter(None, (getattr(run, "why_no_law", "") for run in runs)))
     found = [] if reasons else list(filter(None, (run.evidence() for run in runs)))

@@ -21,6 +21,8 @@ from gpresearch.study.jobs import Failed, Finished, Job, Paused, Runner, attempt
 _SECONDS_WORTH_WORKERS = 5
 _SECONDS_IN_A_TASK = 0.5
 _DEATHS_TO_FAIL = 2
+# After Ctrl-C, no more than this is still stored of what has only just arrived.
+_BYTES_ON_THE_WAY_OUT = 50_000_000
 
 
 @dataclass
@@ -105,8 +107,14 @@ class _Flight:
                 for future in wait(self._out, 0.2, FIRST_COMPLETED).done:
                     self._land(future)
         except KeyboardInterrupt:
+            room = _BYTES_ON_THE_WAY_OUT
             for future in [each for each in self._out if each.done()]:
-                self._land(future)
+                sizes = [
+                    len(each) for each in self._pool.answers(future) if isinstance(each, bytes)
+                ]
+                if sum(sizes) <= room:
+                    room -= sum(sizes)
+                    self._land(future)
             raise
 
     def _next_jobs(self) -> list[Job]:

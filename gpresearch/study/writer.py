@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
@@ -40,16 +41,14 @@ class PartWriter:
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()
-        with self._lock:
-            self._publish()
+        self._publish()
 
     def _publish_in_time(self) -> None:
         while not self._closing.wait(SECONDS_IN_A_PART):
-            with self._lock:
-                try:
-                    self._publish()
-                except OSError as error:
-                    self._error = error
+            try:
+                self._publish()
+            except OSError as error:
+                self._error = error
 
     def add(self, summary: dict[str, Any], tables: dict[str, Table], place: int = 0) -> None:
         """Within a part, runs stand in the order of their `place`."""
@@ -57,16 +56,21 @@ class PartWriter:
             self._runs.append((place, summary, tables))
             self._rows += sum(map(row_count, tables.values()))
             is_full = self._rows >= ROWS_IN_A_PART or len(self._runs) >= RUNS_IN_A_PART
-            if is_full or self._error:
-                self._publish()
+        if is_full or self._error:
+            # On a thread, so that Ctrl-C does not break off what would have to be written again.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(self._publish).result()
 
     def add_failure(self, run_id: str, reason: str) -> None:
         with self._lock:
             self._failures[run_id] = reason
 
     def _publish(self) -> None:
-        if not (self._runs or self._failures):
-            return
+        with self._lock:
+            if self._runs or self._failures:
+                self._write()
+
+    def _write(self) -> None:
         runs = sorted(self._runs, key=itemgetter(0))
         summaries, index = [each[1] for each in runs], Index(failures=self._failures)
         index.runs, tables = [summary["run"] for summary in summaries], {}
