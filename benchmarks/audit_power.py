@@ -27,7 +27,7 @@ def verdict(name: str, batch: int) -> pd.Series:
 
 
 if __name__ == "__main__":
-    batches, claims = int(sys.argv[1]) if sys.argv[1:] else 60, runpy.run_path(str(CLAIMS))
+    batches, claims = int(sys.argv[1]) if sys.argv[1:] else 30, runpy.run_path(str(CLAIMS))
     print("| operator | batches | rejected | and put at its stage |")
     for index, name in enumerate([*claims["TRUE"], *claims["FALSE"]]):
         # Power near 1 takes fewer batches to show than a rate near 0.05.

@@ -105,6 +105,7 @@ def test_a_file_that_does_not_belong_is_refused_and_kept(tmp_path):
         ({"seed": 2}, "another seed"),
         ({"elites": 1}, "other settings"),
         ({"generations": 2}, "past this run's end"),
+        ({"stagnation": 2}, "ended sooner"),
         ({"scale": 2}, "another fitness function"),
     ):
         scale[0] = change.pop("scale", 1)

@@ -13,7 +13,7 @@ import pytest
 
 import gpresearch as gr
 
-from folders import assert_same, contents, wait_for
+from folders import assert_same, contents, started, wait_for
 
 STUDY = """
 seeds = 6
@@ -115,6 +115,15 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(cli, study, 
     spread, alone = (gr.evolve(**keys, seed=0, scheduler=each) for each in (address, None))
     assert spread.generations.equals(alone.generations)
     assert any(log.iterdir())
+
+    Path("code/mine.py").write_text(
+        "import os, time\ndef value(bits):\n"
+        "    os.mkdir(f\"{os.environ['LOG']}/hung{os.getpid()}\"); time.sleep(600)"
+    )
+    command = started("run", study, "--out", "hung", "--scheduler", address)
+    hung = int(wait_for(lambda: next(log.glob("hung*"), None)).name[4:])
+    command.kill()
+    wait_for(lambda: not psutil.pid_exists(hung), 30)
 
 
 def test_no_scheduler_there(cli, study, monkeypatch):

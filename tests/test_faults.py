@@ -254,3 +254,37 @@ def test_an_interrupt_that_is_swallowed_comes_again(cli):
         run(cli, f"seeds = 1\n{OWN}length = 99\n[stop]\ngenerations = 9", "out", "--jobs", 1)[0]
         == 130
     )
+
+
+def test_listed_files_are_the_ones_read_and_an_edit_stops_the_study(cli):
+    Path("in").mkdir()
+    Path("in/own.py").write_text(
+        "def value(bits):\n    if len(bits) == 2: open('k', 'w').write('100')\n"
+        "    return int(open('k').read())"
+    )
+    Path("in/k").write_text("1")
+    Path("k").write_text("7")
+    Path("in/s.toml").write_text(
+        f'seeds = 1\nfiles = ["k"]\n{OWN}[sweep]\n"problem.length" = [1, 2]'
+    )
+    status, _, errors = cli("run", "in/s.toml", "--jobs", 1)
+    assert (status, "k was edited while the study ran" in errors) == (2, True)
+    assert list(gr.load("results/s").runs["best_fitness"]) == [1]
+
+
+@pytest.mark.parametrize("seeds", [1, 2])
+def test_a_run_gets_one_thread_however_many_runs_there_are(cli, seeds):
+    Path("own.py").write_text(
+        "from threadpoolctl import threadpool_info as info\n"
+        "def value(bits): return max(each['num_threads'] for each in info())"
+    )
+    run(cli, f"seeds = {seeds}\n{OWN}length = 1", "out", "--jobs", 1)
+    assert list(gr.load("out").runs["best_fitness"]) == [1] * seeds
+
+
+def test_checkpoints_of_another_study_are_not_cleared_away(cli):
+    run(cli, SMALL, "out", "--shard", "7/9")
+    Path("out/checkpoints").mkdir()
+    (saved := Path("out/checkpoints", gr.load("out").manifest.configs[0].runs[0])).touch()
+    assert "a different study" in run(cli, SMALL.replace("30", "31"), "out")[2]
+    assert saved.exists()

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 _SECONDS_TO_REPEAT = 0.25
 
@@ -29,6 +30,11 @@ def insistent_interrupts() -> Iterator[None]:
         if not (ended.is_set() or _is_on_its_way_out()):
             raise KeyboardInterrupt
 
+    def hush(dropped: Any) -> None:
+        if dropped.exc_type is not KeyboardInterrupt:
+            usual_hook(dropped)
+
+    usual_hook, sys.unraisablehook = sys.unraisablehook, hush
     earlier = {each: signal.signal(each, interrupt) for each in (signal.SIGINT, signal.SIGTERM)}
     (insisting := threading.Thread(target=insist, daemon=True)).start()
     try:
@@ -40,6 +46,7 @@ def insistent_interrupts() -> Iterator[None]:
     finally:
         ended.set()
         insisting.join()
+        sys.unraisablehook = usual_hook
         for number, handler in earlier.items():
             signal.signal(number, handler)
 

@@ -11,10 +11,14 @@ from gpresearch.core.text import publish
 from gpresearch.core.usercode import with_paths
 
 
+def common_folder(files: Iterable[Path]) -> str:
+    return os.path.commonpath([path.parent for path in files])
+
+
 def relative_names(files: Iterable[Path]) -> dict[Path, str]:
     """Under which the files keep their places relative to each other."""
     files = list(files)
-    root = os.path.commonpath([path.parent for path in files]) if files else ""
+    root = common_folder(files) if files else ""
     return {path: path.relative_to(root).as_posix() for path in files}
 
 

@@ -4,7 +4,10 @@ Either way, a task is a thread that hands its requests to a process of ours. A D
 threads would share one interpreter lock, and one `random`.
 """
 
+import logging
 import pickle
+import sys
+import threading
 import time
 import uuid
 import warnings
@@ -48,9 +51,15 @@ def packed(service: Any) -> bytes:
         ) from None
 
 
-def _task(name: str, service: bytes, where: Surroundings | None, requests: list[bytes]) -> Answers:
+def _task(
+    name: str,
+    service: bytes,
+    where: Surroundings | None,
+    requests: list[bytes],
+    worker: Worker | None = None,
+) -> Answers:
     answers: Answers = []
-    worker, began = workers.any_worker(), time.monotonic()
+    worker, began = worker or workers.any_worker(), time.monotonic()
     _busy[worker] = name
     try:
         if worker.serves != name:
@@ -74,10 +83,30 @@ def _close(name: str) -> None:
         worker.kill()
 
 
+def _dask_task(*arguments: Any) -> Answers:
+    """Dask cannot end a task that has begun, even if its client is gone. It only marks it."""
+    from distributed import get_worker
+
+    host, worker, ended = get_worker(), workers.any_worker(), threading.Event()
+    state = host.state.tasks[host.get_current_task()]
+
+    def watch() -> None:
+        while not ended.wait(_PATIENCE / 2):
+            if state.state == "cancelled":
+                worker.kill()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        return _task(*arguments, worker=worker)  # type: ignore[misc]
+    finally:
+        ended.set()
+
+
 class Pool:
     """Calls `service(request)` in other processes. Leaving it ends whatever still runs."""
 
     most_in_a_task = 1
+    _task = staticmethod(_task)
 
     def __init__(self, service: Any, size: int) -> None:
         self._name, self._service, self._size = uuid.uuid4().hex, packed(service), size
@@ -92,7 +121,7 @@ class Pool:
     def submit(self, requests: list[Any]) -> "Future[Answers]":
         pickles = [pickle.dumps(each, pickle.HIGHEST_PROTOCOL) for each in requests]
         future: Future[Answers] = self._executor.submit(
-            _task, self._name, self._service, self._where, pickles
+            self._task, self._name, self._service, self._where, pickles
         )
         return future
 
@@ -112,6 +141,7 @@ class Cluster(Pool):
     """Dask schedules the tasks, and runs again those of a worker that it loses."""
 
     most_in_a_task = 200
+    _task = staticmethod(_dask_task)  # type: ignore[assignment]
 
     def __init__(self, service: Any, address: str) -> None:
         super().__init__(service, 1)
@@ -129,6 +159,12 @@ class Cluster(Pool):
             self._service = self._client.submit(bytes, self._service, pure=False)
         self._where, self._executor = None, self._client.get_executor(pure=False)
         self._address, self._counted = address, -_PATIENCE
+        # We name a lost scheduler ourselves, without tracebacks.
+        self._log = logging.getLogger("distributed.client")
+        self._level = self._log.level
+        self._log.setLevel(logging.CRITICAL)
+        if not self._client.nthreads():
+            print(f"Waiting for workers to join {address}.", file=sys.stderr)
 
     @property
     def size(self) -> int:
@@ -158,9 +194,8 @@ class Cluster(Pool):
 
     def __exit__(self, *_: object) -> None:
         with suppress(Exception):  # the cluster may be gone
-            self._client.sync(self._client.run, _close, self._name, callback_timeout=1)
-        with suppress(Exception):
             self._client.close(timeout=1)
+        self._log.setLevel(self._level)
 
 
 def pool_for(service: Any, jobs: int, scheduler: str | None) -> Pool:

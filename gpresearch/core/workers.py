@@ -4,6 +4,7 @@ The library pools will not do. They cannot end one task that hangs, one death br
 and they cannot be started inside a Dask worker.
 """
 
+import atexit
 import os
 import pickle
 import queue
@@ -109,12 +110,21 @@ class Worker:
             with suppress(psutil.Error):
                 process.kill()
         self._process.wait()
+        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+            with suppress(OSError):
+                pipe.close()
         if self._folder:
             self._folder.cleanup()
 
 
 # Starting a process takes seconds, so they are kept for the next job.
 idle: list[Worker] = []
+
+
+@atexit.register
+def _dismiss_idle() -> None:
+    for worker in [each for each in idle if each.is_alive]:
+        worker.kill()
 
 
 def any_worker() -> Worker:

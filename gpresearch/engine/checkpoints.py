@@ -34,6 +34,8 @@ class Checkpoints:
         self._save, self._identity, self._at_the_end = save, identity, at_the_end
         self._earlier, self._due = earlier, math.inf
         self.seconds = 0.0
+        self.notes: dict[str, Any] = {}
+        """Kept with each checkpoint."""
         if earlier is not None:
             found = header_of(earlier)
             if found["identity"] != identity:
@@ -60,7 +62,7 @@ class Checkpoints:
                 "identity": self._identity,
                 "seed": seed,
             }
-            header |= {"generation": state.generation, "witness": world.witness()}
+            header |= {"generation": state.generation, "witness": world.witness()} | self.notes
             self._save(
                 to_bytes(header | {"seconds": self.seconds, "world": to_bytes(snapshot(world))})
             )
@@ -98,6 +100,7 @@ def in_file(path: Path, plan: Plan, seed: int, context: str) -> Checkpoints:
     found = Checkpoints(
         lambda content: publish(path, content), plan.until(0).run_id(seed, context), earlier, True
     )
+    found.notes["stagnation"] = plan.stop.stagnation
     if earlier is not None:
         _require_unchanged(plan, header_of(earlier))
     return found
@@ -107,6 +110,8 @@ def _require_unchanged(plan: Plan, found: dict[str, Any]) -> None:
     last = plan.stop.last_generation(plan.costs)
     if last is not None and found["generation"] > last:
         raise _refusal(f"is at generation {found['generation']:,}, past this run's end.")
+    if (plan.stop.stagnation or math.inf) < (found.get("stagnation") or math.inf):
+        raise _refusal("is of a run that this limit on stagnation might have ended sooner.")
     problem = plan.problem
     if problem.runs_user_code and problem.reuses_scores:
         sample: Any = plan.kind.space.random(stream(0, "sample"), 1)

@@ -20,7 +20,9 @@ from gpresearch.problems import Problem
 
 # On this machine, a batch that takes less is not worth the journey.
 WORTH_WORKERS = 0.01
-_PIECES_FOR_A_WORKER = 4
+# Several pieces even out unequal costs, but each makes a journey of its own.
+_MOST_PIECES_FOR_A_WORKER = 4
+_SECONDS_IN_A_PIECE = 0.1
 
 
 class Reach(NamedTuple):
@@ -82,7 +84,7 @@ class Spread:
 
     def __init__(self, reach: Reach) -> None:
         self._jobs, self._scheduler, self._files = reach
-        self._resources, self._pool = ExitStack(), list[Pool]()
+        self._resources, self._pool, self._pieces_each = ExitStack(), list[Pool](), 1
         self._seconds_each, self._stays_here = np.inf if reach.scheduler else 0.0, False
 
     @classmethod
@@ -120,7 +122,7 @@ class Spread:
             pool = pool_for(scorer, self._jobs, self._scheduler)
             self._pool.append(self._resources.enter_context(pool))
         (pool,) = self._pool
-        pieces = min(len(genomes), pool.size * _PIECES_FOR_A_WORKER)
+        pieces, began = min(len(genomes), pool.size * self._pieces_each), clock()
         parts = (
             _piece(genomes, seeds, each) for each in np.array_split(range(len(genomes)), pieces)
         )
@@ -131,6 +133,8 @@ class Spread:
             if isinstance(answer, WorkerLost):
                 (answer,) = pool.answers(pool.submit(request))
             found.append(opened(answer))
+        fitting = int((clock() - began) / _SECONDS_IN_A_PIECE)
+        self._pieces_each = min(max(fitting, 1), _MOST_PIECES_FOR_A_WORKER)
         if any(each is None for each in found):
             self._stays_here = True
             warnings.warn(

@@ -8,7 +8,8 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from gpresearch.algebra.search import single_threaded_algebra
+from threadpoolctl import threadpool_limits
+
 from gpresearch.core.jit import clock
 from gpresearch.core.parcels import Parcel
 from gpresearch.core.pools import Pool, cores, pool_for
@@ -37,14 +38,22 @@ class Dispatch:
     scheduler: str | None = None
     files: tuple[Path, ...] = ()
     time_limit: float | None = None
+    is_lone: bool = False
+    """Whether the study has just one run."""
     save: Callable[[Job, bytes], None] = lambda _job, _checkpoint: None
     saved: Callable[[Job], bytes | None] = lambda _job: None
 
     def run(self, jobs: list[Job]) -> None:
         workers = int(min(cores(self.jobs or -1), self.most_workers))
         waiting = deque(jobs)
-        if len(jobs) == 1 and not self.time_limit and (reach := self._reach(jobs[0], workers)):
-            self._here(waiting.pop(), reach)
+        if (
+            self.is_lone
+            and jobs
+            and not self.time_limit
+            and (reach := self._reach(jobs[0], workers))
+        ):
+            with threadpool_limits(1):
+                self._here(waiting.pop(), reach)
         elif not (self.time_limit or self.scheduler):
             self._here_while_quickest(waiting, workers)
         if waiting:
@@ -60,6 +69,8 @@ class Dispatch:
         if self.scheduler:
             spreads = plan.problem.is_costly and can_spread(plan.problem) and not plan.has_islands
             return Reach(1, self.scheduler, self.files) if spreads else None
+        if plan.problem.runs_user_code and not self.jobs:
+            return None  # in a worker, where a crash does no harm
         is_long = self.jobs or _rough_seconds(plan) >= _SECONDS_WORTH_WORKERS
         return Reach(workers if (is_long if plan.has_islands else plan.problem.is_costly) else 1)
 
@@ -74,7 +85,7 @@ class Dispatch:
         ahead = inf if self.jobs else sum(guesses[job.label] for job in waiting)
         # The user's own code may be of any length, or may crash, so by default it gets workers.
         is_known = not any(plan.problem.runs_user_code for plan in self.plans.values())
-        with single_threaded_algebra():
+        with threadpool_limits(1):
             while waiting and (workers == 1 or (is_known and ahead < _SECONDS_WORTH_WORKERS)):
                 self._here(waiting.popleft(), Reach())
                 if (spent := clock() - began) > 1:

@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from gpresearch.core.environment import environment
 from gpresearch.core.errors import SettingsError, UserError
 from gpresearch.core.jit import clock, told_of_pauses
@@ -93,6 +95,8 @@ class Runner:
                     "a worker found other code, data or defaults than the study began with. Was a "
                     "file edited, or has the worker another version of gpresearch?"
                 )
+            # For good, and after the user's imports, which may bring another library.
+            threadpool_limits(1)
             self._plans = dict(list(self._plans.items())[-3:]) | {label: plan}
         return self._plans[label]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from gpresearch.core.errors import SettingsError, suggest
+from gpresearch.core.errors import SettingsError, UserError, suggest
 
 if TYPE_CHECKING:
     from gpresearch.study.results import Results
@@ -18,6 +18,8 @@ def matching_rows(
     if table not in tables:
         raise SettingsError(f"there is no table '{table}'. {suggest(table, tables)}")
     runs, own = results.finished, results.columns_of(table)
+    if runs.empty:
+        raise UserError(f"{results.folder} has no finished runs yet.")
     for name in (*wanted, *(columns or ())):
         if name not in own and (name not in runs or name not in wanted):
             raise SettingsError(f"{table} has no such column. {suggest(name, own)}", name)

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable
+from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from gpresearch.core.errors import SettingsError, UserCodeError, brief
+from gpresearch.core.errors import SettingsError, UserCodeError, UserError, brief
+from gpresearch.core.parcels import common_folder
 from gpresearch.core.pools import cores
 from gpresearch.core.text import publish
+from gpresearch.core.userfiles import file_hash
 from gpresearch.study import layout, store
 from gpresearch.study.design import Study
 from gpresearch.study.dispatch import Dispatch
@@ -79,7 +82,10 @@ def run_study(
     with store.claimed(folder, study, manifest, name, check_room, tell) as stored:
         pending = [job for job in own if job.run_id not in stored]
         keeper = _Keeper(
-            folder, pending, lambda ended: progress(len(own) - len(pending) + ended, len(own))
+            folder.resolve(),
+            study,
+            pending,
+            lambda ended: progress(len(own) - len(pending) + ended, len(own)),
         )
         dispatch = Dispatch(
             {config.label: config.plan for config in study.configs},
@@ -89,10 +95,13 @@ def run_study(
             scheduler,
             tuple(study.files),
             study.time_limit,
+            study.run_count == 1,
             keeper.save,
             keeper.saved,
         )
-        with keeper.writer:
+        # Files that the code opens by itself must be the hashed ones, wherever it is run from.
+        home = common_folder(study.files) if study.extra_files else "."
+        with keeper.writer, chdir(home):
             dispatch.run(pending)
         join_small(folder, parts_in(folder) if name == WHOLE else keeper.writer.written)
     return Tally(keeper.failures, len(stored) + keeper.ended - len(keeper.failures))
@@ -101,16 +110,20 @@ def run_study(
 class _Keeper:
     """Puts what comes of the jobs into the folder."""
 
-    def __init__(self, folder: Path, jobs: list[Job], progress: Callable[[int], None]) -> None:
+    def __init__(
+        self, folder: Path, study: Study, jobs: list[Job], progress: Callable[[int], None]
+    ) -> None:
         self._folder, self._progress = folder / layout.CHECKPOINTS, progress
         self._places = {job.run_id: place for place, job in enumerate(jobs)}
         self._saved = {path.name for path in self._folder.glob("[!.]*")}
         self.writer = PartWriter(folder, self._forget)
+        self._files, self._seen = study.files, dict[Path, tuple[int, int]]()
         self.failures: list[str] = []
         self.ended = 0
         progress(0)
 
     def deliver(self, job: Job, outcome: Finished | Failed) -> None:
+        self._require_unedited()
         if isinstance(outcome, Failed):
             self.failures.append(f"configuration '{job.label}', {outcome.reason}")
             self.writer.add_failure(job.run_id, outcome.reason)
@@ -120,12 +133,25 @@ class _Keeper:
         self._progress(self.ended)
 
     def save(self, job: Job, checkpoint: bytes) -> None:
+        self._require_unedited()
         publish(self._folder / job.run_id, checkpoint)
         self._saved.add(job.run_id)
 
     def saved(self, job: Job) -> bytes | None:
         path = self._folder / job.run_id if job.run_id in self._saved else None
         return path.read_bytes() if path and path.exists() else None
+
+    def _require_unedited(self) -> None:
+        """A run may have read the new file, and would be stored under the old one's hash."""
+        for path, digest in self._files.items():
+            status = path.stat()
+            if self._seen.get(path) != (mark := (status.st_size, status.st_mtime_ns)):
+                if file_hash(path) != digest:
+                    raise UserError(
+                        f"{path} was edited while the study ran. The runs from before are kept: "
+                        "undo the edit to go on, or run the new study into another folder."
+                    )
+                self._seen[path] = mark
 
     def _forget(self, run_ids: list[str]) -> None:
         """A checkpoint goes only once its run is safe in a part."""

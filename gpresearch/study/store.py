@@ -48,7 +48,8 @@ def claimed(
             locks.hold(folder, shard, bool(old and old.run_ids != manifest.run_ids), held)
             # Shards read no more than they must, as there may be thousands of them.
             stored, damaged = _stored(folder, contents_too=shard == locks.WHOLE)
-            _refuse_others(folder, stored - manifest.run_ids, old, manifest)
+            begun = {path.name for path in (folder / layout.CHECKPOINTS).glob("[!.]*")}
+            _refuse_others(folder, (stored | begun) - manifest.run_ids, old, manifest)
             if not is_new:
                 check_room(stored)
             _record(folder, study, manifest)
