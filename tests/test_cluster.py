@@ -146,7 +146,7 @@ def test_shards_in_one_folder(cli, study, shards):
 def test_shards_in_folders_of_their_own_are_merged(cli, study):
     for index in (1, 2):
         cli("run", study, "--out", index, "--shard", f"{index}/2", "--jobs", 1)
-    assert "leaves out 6 not yet run" in cli("report", 1)[1]
+    assert "Left out of the 12 runs: 6 not yet run." in cli("report", 1)[1]
     assert cli("merge", 1, 2, 1, "--out", "both")[:2] == (0, "both has 12 of 12 runs.\n")
     assert_same("here", "both")
     shutil.rmtree("code")

@@ -105,7 +105,10 @@ def test_runs_that_raise_hang_or_die_fail_alone_and_are_shown(cli):
     assert list(results.runs["best_fitness"].isna()) == list(results.runs["error"].notna())
     assert set(results.failures["config"]) == {"length=5"}
     assert list(results.verdicts["failed_runs"]) == [0, 0, 0, 0, failed, failed]
-    page, note = Path("results/s/report.html").read_text("utf-8"), f"leaves out {failed} failed"
+    page, note = (
+        Path("results/s/report.html").read_text("utf-8"),
+        f"Left out of the 12 runs: {failed} failed.",
+    )
     assert note in output
     assert page.count(note) == page.count("<figcaption>") + 1
     assert ("&lt;b&gt;too many" in page, "<b>" in page) == (True, False)

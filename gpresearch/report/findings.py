@@ -73,7 +73,7 @@ def left_out(results: Results) -> str:
     failed, waiting = len(results.failures), results.planned_runs - len(results.runs)
     counts = {"failed": failed, "not yet run": waiting}
     kinds = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-    return f"This leaves out {kinds}, of {results.planned_runs:,} runs." if kinds else ""
+    return f"Left out of the {results.planned_runs:,} runs: {kinds}." if kinds else ""
 
 
 def _about_missing(results: Results) -> list[tuple[str, str]]:

@@ -19,8 +19,6 @@ from gpresearch.report.recovery import recovery
 from gpresearch.report.tree_figures import tree_plates
 from gpresearch.study.results import Results
 
-_LISTED_FAILURES = 50
-
 
 def write_report(results: Results) -> str:
     """Write the report into the result folder, and return its verdict as plain text."""
@@ -38,7 +36,7 @@ def write_report(results: Results) -> str:
         runs=len(results.finished),
         findings=findings,
         left_out=left_out(results),
-        failures=results.failures.head(_LISTED_FAILURES).astype(str),
+        failures=results.failures,
         verdicts=tables.verdict_rows(results, digests),
         sizes=tables.size_rows(results),
         outcomes=tables.outcome_rows(results),
