@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import gpresearch as gr
 from gpresearch.bits import BitSpace
 from gpresearch.core.population import Lineage, Population
-from gpresearch.core.rng import stream
+from gpresearch.core.rng import state_of_globals, stream
 from gpresearch.core.schedules import SCHEDULES
 from gpresearch.engine import memory
 from gpresearch.engine.execute import execute
@@ -453,3 +453,13 @@ def test_a_prediction_takes_the_selection_that_goes_with_the_replacement():
         "1*", ["10", "01", "11", "00"], [9, 1, 2, 0], replacement="crowding", mutation_rate=0
     )
     assert (found.exact, found.variance) == pytest.approx((2, 0))
+
+
+@pytest.mark.parametrize("draw", [random.random, np.random.random, np.random.normal])
+def test_any_single_draw_shows_in_the_state_of_the_globals(draw):
+    np.random.seed(0)
+    np.random.random()  # so that the next draw moves only the place among the words
+    before = state_of_globals()
+    assert state_of_globals() == before
+    draw()
+    assert state_of_globals() != before

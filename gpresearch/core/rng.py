@@ -4,6 +4,7 @@ A generator is an array holding one counter, so kernels advance it in place and 
 is a complete checkpoint. SplitMix64 is by Steele, Lea and Flood (2014).
 """
 
+import ctypes
 import hashlib
 import math
 import random
@@ -22,6 +23,8 @@ Rng = Words
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIX = np.uint64(0x94D049BB133111EB)
+# The Mersenne Twister's 624 words, and its place among them.
+_TWISTER_BYTES = 625 * 4
 
 
 def stream(seed: int, purpose: str) -> Rng:
@@ -119,8 +122,11 @@ def seed_globals(rng: Rng) -> None:
 
 def state_of_globals() -> tuple[Any, ...]:
     """It changes with any draw from them."""
-    numpy_state: Any = np.random.get_state()
-    return random.getstate(), numpy_state[1][0], numpy_state[2]
+    generator: Any = np.random.get_bit_generator()  # type: ignore[attr-defined]
+    if not isinstance(generator, np.random.MT19937):
+        return random.getstate(), repr(generator.state)
+    # Asking NumPy for a copy takes as long as a small generation does.
+    return random.getstate(), ctypes.string_at(generator.ctypes.state_address, _TWISTER_BYTES)
 
 
 @contextmanager
